@@ -1,0 +1,106 @@
+package testserver
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+const startTimeout = 2 * time.Minute
+
+// startLocal runs program on a new data folder and a free loopback port.
+func startLocal(ctx context.Context, program string, flags []string) (_ *Server, err error) {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	dir, err := os.MkdirTemp("", "rowproof-db")
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{stop: func() { _ = os.RemoveAll(dir) }}
+	defer func() {
+		if err != nil {
+			s.Stop()
+		}
+	}()
+
+	version, err := exec.CommandContext(ctx, program, "--no-defaults", "--version").Output()
+	if err != nil {
+		return nil, fmt.Errorf("run %s: %w", program, err)
+	}
+	mariaDB := bytes.Contains(version, []byte("MariaDB"))
+	base := []string{"--no-defaults", "--datadir=" + filepath.Join(dir, "data"), "--tmpdir=" + dir}
+	if os.Geteuid() == 0 {
+		base = append(base, "--user=root")
+	}
+	initialize := exec.CommandContext(ctx, program, slices.Concat(base, []string{"--initialize-insecure", "--innodb-flush-method=nosync"})...)
+	if mariaDB {
+		initialize = exec.CommandContext(ctx, "mariadb-install-db", slices.Concat(base, []string{"--auth-root-authentication-method=normal", "--skip-test-db"})...)
+	}
+	if output, err := initialize.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("initialize %s: %w\n%s", program, err, output)
+	}
+
+	if s.Addr, err = freeAddress(ctx); err != nil {
+		return nil, err
+	}
+	_, port, _ := strings.Cut(s.Addr, ":")
+	// Names are not resolved, so root needs an account for the loopback address.
+	setup := filepath.Join(dir, "setup.sql")
+	script := "CREATE USER IF NOT EXISTS root@'127.0.0.1';\nGRANT ALL ON *.* TO root@'127.0.0.1' WITH GRANT OPTION;\n"
+	if err := os.WriteFile(setup, []byte(script), 0o600); err != nil {
+		return nil, err
+	}
+	logFile := filepath.Join(dir, "error.log")
+	exited := s.launch(program, slices.Concat(base, commonFlags(mariaDB), flags, []string{
+		"--bind-address=127.0.0.1", "--port=" + port, "--socket=" + filepath.Join(dir, "socket"),
+		"--log-error=" + logFile, "--init-file=" + setup,
+	}))
+	for s.connect(ctx) != nil {
+		select {
+		case <-time.After(50 * time.Millisecond):
+			continue
+		case <-exited:
+		case <-ctx.Done():
+		}
+		log, _ := os.ReadFile(logFile)
+		return nil, fmt.Errorf("%s did not start:\n%s", program, log)
+	}
+	return s, nil
+}
+
+// launch runs the server until Stop, which kills it: its data is not worth a clean shutdown.
+func (s *Server) launch(program string, args []string) (exited <-chan struct{}) {
+	ctx, kill := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread() // the child is tied to the thread that starts it
+		cmd := exec.CommandContext(ctx, program, args...)
+		dieWithParent(cmd)
+		_ = cmd.Run() // the caller reports the server's log
+	}()
+	remove := s.stop
+	s.stop = func() {
+		kill()
+		<-done
+		remove()
+	}
+	return done
+}
+
+func freeAddress(ctx context.Context) (string, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", errors.Join(errors.New("find a free port"), err)
+	}
+	return listener.Addr().String(), listener.Close()
+}

@@ -1,0 +1,11 @@
+package testserver
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// dieWithParent keeps a test binary that panics or times out from leaving its server behind.
+func dieWithParent(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+}
