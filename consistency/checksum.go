@@ -1,0 +1,109 @@
+package consistency
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/rowproof/rowproof/internal/work"
+)
+
+// Options adjust [Checksum]. The zero value reads every table and takes no lock.
+type Options struct {
+	Scope Scope
+	// Threads is how many connections read. The default is the CPU count, up to 4.
+	Threads int
+	// Lock gets the position under a brief LOCK TABLES ... READ.
+	Lock bool
+	// Progress, if set, is called as rows are read.
+	Progress func(Progress)
+}
+
+// Checksums are the digests of many tables.
+type Checksums struct {
+	// DataTime is when the scan began.
+	DataTime time.Time `json:"data_time"`
+	Position Position  `json:"position"`
+	Tables   []Summary `json:"tables"`
+	// Failed lists the tables that could not be read.
+	Failed []Failure `json:"failed,omitempty"`
+}
+
+// Failure is a table that could not be read.
+type Failure struct {
+	TableName
+	Error string `json:"error"`
+}
+
+// Checksum fingerprints the tables of source, a mysql:// URL or a
+// go-sql-driver DSN, at one position.
+//
+// A table that cannot be read does not stop the others. Then the error names
+// it, and the result is returned as well, with the table in Failed.
+func Checksum(ctx context.Context, source string, opts Options) (Checksums, error) {
+	view, err := OpenView(ctx, source, ViewOptions{
+		Choose:      func(_ string, tables []TableName) ([]TableName, error) { return opts.Scope.Select(tables) },
+		Connections: opts.Threads,
+		Lock:        opts.Lock,
+	})
+	if err != nil {
+		return Checksums{}, err
+	}
+	defer view.Close(ctx)
+	return view.checksum(ctx, opts.Progress)
+}
+
+// tally gathers the parts of one table.
+type tally struct {
+	mu      sync.Mutex
+	sum     Hasher
+	pending int
+	summary Summary
+	err     error
+}
+
+func (v *View) checksum(ctx context.Context, progress func(Progress)) (Checksums, error) {
+	tallies := make([]tally, len(v.names))
+	var parts []Part
+	var owners []int
+	for i, name := range v.names {
+		_, found, err := v.Read(ctx, name)
+		tallies[i].pending, tallies[i].err = len(found), err
+		for _, part := range found {
+			parts, owners = append(parts, part), append(owners, i)
+		}
+	}
+	Track(progress, parts)
+	err := work.Each(ctx, v.Connections(), len(parts), func(ctx context.Context, i int) error {
+		var sum Hasher
+		err := parts[i].Scan(ctx, func(row Row) error { sum.AddRow(row.Text); return nil })
+		t := &tallies[owners[i]]
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.sum.Merge(&sum)
+		if t.err == nil {
+			t.err = err
+		}
+		if t.pending--; t.pending == 0 && t.err == nil {
+			t.summary, t.err = v.Summarize(ctx, v.names[owners[i]], &t.sum)
+		}
+		return nil
+	})
+	if err != nil {
+		return Checksums{}, err
+	}
+
+	result := Checksums{DataTime: v.opened.UTC().Truncate(time.Second), Position: v.position, Tables: []Summary{}}
+	var failures []error
+	for i, name := range v.names {
+		if err := tallies[i].err; err != nil {
+			result.Failed = append(result.Failed, Failure{name, err.Error()})
+			failures = append(failures, fmt.Errorf("%s: %w", name, err))
+		} else {
+			result.Tables = append(result.Tables, tallies[i].summary)
+		}
+	}
+	return result, errors.Join(failures...)
+}

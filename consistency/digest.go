@@ -1,0 +1,82 @@
+package consistency
+
+import (
+	"fmt"
+	"math/bits"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/rowproof/rowproof/internal/mysqltext"
+)
+
+// DigestVersion is the tag that starts every digest that this package writes.
+const DigestVersion = "v3:"
+
+// DigestVersionOf returns the "vN:" tag of a digest, or "" if it has none.
+// Digests with different tags differ even for equal rows: never compare them.
+func DigestVersionOf(digest string) string {
+	tag, _, found := strings.Cut(digest, ":")
+	number, tagged := strings.CutPrefix(tag, "v")
+	if !found || !tagged || number == "" || strings.Trim(number, "0123456789") != "" {
+		return ""
+	}
+	return tag + ":"
+}
+
+// Hasher sums rows, in any order, into a digest. The zero value holds no
+// rows. It is for one goroutine at a time: give each its own and Merge them.
+type Hasher struct {
+	hi, lo uint64
+	count  int64
+	row    []byte
+}
+
+// NewHasher returns a Hasher that holds no rows.
+func NewHasher() *Hasher { return new(Hasher) }
+
+// AddBytes adds a row, given as MySQL's text of each column in ordinal order.
+// A nil value is NULL, which differs from an empty one.
+func (h *Hasher) AddBytes(values [][]byte) {
+	h.row = h.row[:0]
+	for _, value := range values {
+		h.row = mysqltext.AppendCell(h.row, value)
+	}
+	h.AddRow(h.row)
+}
+
+// AddStrings adds a row like AddBytes. Column i is NULL when nulls[i] is
+// true, or when i is past the end of nulls.
+func (h *Hasher) AddStrings(values []string, nulls []bool) {
+	h.row = h.row[:0]
+	for i, value := range values {
+		if i >= len(nulls) || nulls[i] {
+			h.row = append(h.row, mysqltext.Null)
+		} else {
+			h.row = append(mysqltext.AppendLength(h.row, len(value)), value...)
+		}
+	}
+	h.AddRow(h.row)
+}
+
+// AddRow adds a row that is already in the form of [Row.Text].
+func (h *Hasher) AddRow(text []byte) {
+	hash := xxh3.Hash128(text)
+	h.add(hash.Hi, hash.Lo, 1)
+}
+
+// Merge adds all the rows of other.
+func (h *Hasher) Merge(other *Hasher) { h.add(other.hi, other.lo, other.count) }
+
+func (h *Hasher) add(hi, lo uint64, count int64) {
+	var carry uint64
+	h.lo, carry = bits.Add64(h.lo, lo, 0)
+	h.hi += hi + carry
+	h.count += count
+}
+
+// Count returns the number of rows. Compare it as well as the digest.
+func (h *Hasher) Count() int64 { return h.count }
+
+// Digest returns [DigestVersion] and the sum as 32 hex digits.
+func (h *Hasher) Digest() string { return fmt.Sprintf("%s%016x%016x", DigestVersion, h.hi, h.lo) }

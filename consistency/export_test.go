@@ -1,0 +1,9 @@
+package consistency
+
+import "context"
+
+// SplitFinely makes the view cut even a tiny table into ranges.
+func (v *View) SplitFinely() { v.leastPart = 1 }
+
+// Checksum fingerprints the view's tables.
+func (v *View) Checksum(ctx context.Context) (Checksums, error) { return v.checksum(ctx, nil) }

@@ -1,0 +1,147 @@
+package consistency
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/rowproof/rowproof/internal/gtid"
+)
+
+// Method is how a position was tied to the rows.
+type Method string
+
+// The methods.
+const (
+	// MethodQuiet opens the snapshots in a pause between commits.
+	MethodQuiet Method = "quiet"
+	// MethodLock opens them while another connection holds LOCK TABLES ... READ.
+	MethodLock Method = "lock"
+	// MethodDump takes the position from mydumper's metadata.
+	MethodDump Method = "dump"
+	// MethodNone reads the position just before the snapshots open, which is not exact.
+	MethodNone Method = "none"
+)
+
+// Position is a point in a server's history: a GTID set, a binlog file and
+// offset, both, or neither when the server would not say.
+type Position struct {
+	GTIDSet      string `json:"gtid_set,omitempty"`
+	BinlogFile   string `json:"binlog_file,omitempty"`
+	BinlogOffset uint64 `json:"binlog_offset,omitempty"`
+	// Server is MySQL's server_uuid or MariaDB's server_id. A dump records none.
+	Server string `json:"server,omitempty"`
+	// Exact means that the rows are precisely those after these transactions.
+	Exact  bool   `json:"exact"`
+	Method Method `json:"method"`
+	// Reason says why the position is not exact, and what would make it so.
+	Reason string `json:"reason,omitempty"`
+}
+
+// String gives the GTID set, else FILE:OFFSET, else "unknown".
+func (p Position) String() string {
+	switch {
+	case p.GTIDSet != "":
+		return p.GTIDSet
+	case p.BinlogFile != "":
+		return fmt.Sprintf("%s:%d", p.BinlogFile, p.BinlogOffset)
+	case p.Exact:
+		return "the empty GTID set"
+	}
+	return "unknown"
+}
+
+func (p Position) inexact(reason string) Position {
+	p.Exact, p.Reason = false, reason
+	return p
+}
+
+// Relation is where a recorded position stands in a server's history.
+type Relation int
+
+// The relations. The zero value claims nothing.
+const (
+	// Unknown means that one of the two positions cannot be read or trusted.
+	Unknown Relation = iota
+	// Same means that the server has committed nothing since.
+	Same
+	// Past means that the server has moved on, or may have.
+	Past
+	// Ahead means that the server has yet to apply some of the transactions.
+	Ahead
+	// Diverged means that each has transactions that the other lacks.
+	Diverged
+	// Unrelated means that the position is from another server's history.
+	Unrelated
+	// Absent means that no position was recorded.
+	Absent
+)
+
+// relate places recorded in the history of a server that stands at now.
+func (l *serverLog) relate(recorded, now Position) Relation {
+	sameServer := recorded.Server != "" && recorded.Server == now.Server
+	switch {
+	case recorded.GTIDSet == "" && recorded.BinlogFile == "" && recorded.Server == "":
+		return Absent
+	case l.blind != "":
+		return Unknown
+	case recorded.GTIDSet != "" || l.gtids && sameServer && recorded.Method == MethodQuiet:
+		then, errThen := gtid.Parse(recorded.GTIDSet)
+		current, errNow := gtid.Parse(now.GTIDSet)
+		history, errHistory := gtid.Parse(l.history + "," + now.GTIDSet)
+		switch {
+		case errThen != nil || errNow != nil || errHistory != nil:
+			return Unknown
+		case !sameServer && !history.Related(then):
+			return Unrelated
+		case l.gtids:
+			return relateSets(then, current)
+		}
+	}
+	return relateOffsets(recorded, now)
+}
+
+func relateSets(then, now gtid.Set) Relation {
+	switch applied, current := now.Contains(then), then.Contains(now); {
+	case applied && current:
+		return Same
+	case applied:
+		return Past
+	case current:
+		return Ahead
+	}
+	return Diverged
+}
+
+func relateOffsets(then, now Position) Relation {
+	thenLog, thenIndex, okThen := splitLogName(then.BinlogFile)
+	nowLog, nowIndex, okNow := splitLogName(now.BinlogFile)
+	if !okThen || !okNow {
+		return Unknown
+	}
+	order := cmp.Or(cmp.Compare(thenIndex, nowIndex), cmp.Compare(then.BinlogOffset, now.BinlogOffset))
+	inThisLog := thenLog == nowLog && order <= 0
+	switch {
+	case then.Server != "" && then.Server != now.Server, then.Server == "" && !inThisLog:
+		return Unrelated
+	case !inThisLog:
+		return Diverged // the server's log was reset
+	case order == 0:
+		return Same
+	}
+	return Past
+}
+
+func splitLogName(file string) (base string, index uint64, ok bool) {
+	dot := strings.LastIndexByte(file, '.')
+	index, err := strconv.ParseUint(file[dot+1:], 10, 64)
+	return file[:dot+1], index, err == nil
+}
+
+// sameGTIDs compares two sets whose members may be listed in any order.
+func sameGTIDs(a, b string) bool {
+	first, errFirst := gtid.Parse(a)
+	second, errSecond := gtid.Parse(b)
+	return errFirst == nil && errSecond == nil && relateSets(first, second) == Same
+}

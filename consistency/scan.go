@@ -1,0 +1,66 @@
+package consistency
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/rowproof/rowproof/internal/mysqlconn"
+	"github.com/rowproof/rowproof/internal/mysqltext"
+	"github.com/rowproof/rowproof/internal/sqltext"
+)
+
+func (t *liveTable) field(column int) mysqlconn.Field {
+	return mysqlconn.Field{SQL: sqltext.Name(t.Columns[column].Name), Type: t.types[column]}
+}
+
+// scan reads the rows of t that the SQL in filter selects.
+func (v *View) scan(ctx context.Context, s *mysqlconn.Session, t *liveTable, filter string, emit func(Row) error) error {
+	var fields, exact []mysqlconn.Field
+	for i := range t.Columns {
+		field := t.field(i)
+		fields = append(fields, field)
+		if v.exactFloats && field.Type.Kind == mysqltext.Float {
+			double := mysqltext.Type{Name: "double", Kind: mysqltext.Double, Scale: mysqltext.Free}
+			// Adding 0e0 would widen it too, but turn -0 into 0.
+			exact = append(exact, mysqlconn.Field{SQL: field.SQL + "*1e0", Type: double})
+		}
+	}
+	receive := func(text []byte) error { return emit(Row{Text: text}) }
+	if len(exact) > 0 {
+		receive = splitFloats(len(fields), len(exact), emit)
+	}
+	err := s.Stream(ctx, append(fields, exact...), "FROM "+t.sql()+" "+filter, receive)
+	switch {
+	case mysqlconn.Denied(err):
+		return fmt.Errorf("%w; GRANT SELECT ON %s", err, t.sql())
+	case mysqlconn.Code(err) == mysqlconn.CodeDefinitionChanged:
+		return fmt.Errorf("DDL rebuilt the table after the snapshot opened; run again: %w", err)
+	}
+	return err
+}
+
+// splitFloats takes the exact values of the FLOAT columns off the end of each
+// row. What remains is the server's own text, so the digest is unaffected.
+func splitFloats(columns, floats int, emit func(Row) error) func([]byte) error {
+	cells := make([][]byte, columns+floats)
+	values := make([]float32, floats)
+	return func(text []byte) error {
+		if err := mysqltext.SplitRow(cells, text); err != nil {
+			return err
+		}
+		end := len(text)
+		for i, exact := range cells[columns:] {
+			end -= 1 + len(exact) // a DOUBLE's text is short enough for a one-byte length
+			if values[i] = 0; exact == nil {
+				continue
+			}
+			value, err := strconv.ParseFloat(string(exact), 64)
+			if err != nil {
+				return fmt.Errorf("read a FLOAT: %w", err)
+			}
+			values[i] = float32(value)
+		}
+		return emit(Row{Text: text[:end], Floats: values})
+	}
+}

@@ -1,0 +1,74 @@
+package consistency
+
+import (
+	"cmp"
+	"context"
+	"strings"
+)
+
+// TableName names a table.
+type TableName struct {
+	Schema string `json:"schema"`
+	Table  string `json:"table"`
+}
+
+// String gives schema.table in the form that a [Scope] reads back.
+func (n TableName) String() string { return quotePattern(n.Schema) + "." + quotePattern(n.Table) }
+
+// Compare orders names by schema, then table, as bytes.
+func (n TableName) Compare(other TableName) int {
+	return cmp.Or(strings.Compare(n.Schema, other.Schema), strings.Compare(n.Table, other.Table))
+}
+
+// Column is a column that the digest covers.
+type Column struct {
+	Name string `json:"name"`
+	// Type is spelled as in SHOW CREATE TABLE: "int unsigned".
+	Type string `json:"type"`
+	// Charset is the character set of a text column.
+	Charset string `json:"charset,omitempty"`
+}
+
+// Table describes a table's rows.
+type Table struct {
+	TableName
+	// Columns are in ordinal order, without the generated ones.
+	Columns []Column `json:"columns"`
+	// Key is the primary key, else a unique NOT NULL key, else empty.
+	Key []string `json:"key"`
+	// MissingColumns are in the table and not in these rows: a dump left them out.
+	MissingColumns []string `json:"missing_columns"`
+	CreateTable    string   `json:"create_table"`
+}
+
+// Summary is what reading all of a table established.
+type Summary struct {
+	Table
+	Rows   int64  `json:"rows"`
+	Digest string `json:"digest"`
+	// Caveats name each way in which the rows may fall short of the table's.
+	Caveats []string `json:"caveats"`
+	// Position is set when the table was not read at an exact, shared position.
+	Position *Position `json:"position,omitempty"`
+}
+
+// Row is one row. Its slices are valid only during the call that passes it.
+type Row struct {
+	// Text is what the digest hashes: for each column the byte 0xFB if it is
+	// NULL, else a length-encoded string of MySQL's text.
+	Text []byte
+	// Floats has the exact value of each FLOAT column, in order and 0 for
+	// NULL, since Text has only six digits of it. It is nil when the reader
+	// knows no more than Text.
+	Floats []float32
+}
+
+// Part is a share of a table's rows that can be read beside the others.
+type Part struct {
+	// Size estimates the work, in bytes.
+	Size int64
+	// Scan passes each row to emit, and stops at emit's first error.
+	Scan func(ctx context.Context, emit func(Row) error) error
+	// Done estimates the share that is finished once Scan has passed so many rows.
+	Done func(rows int64) float64
+}

@@ -1,0 +1,261 @@
+package consistency
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rowproof/rowproof/internal/mysqlconn"
+	"github.com/rowproof/rowproof/internal/sqltext"
+	"github.com/rowproof/rowproof/internal/work"
+)
+
+// defaultConnections is the most that we open to a server unless asked for more.
+const defaultConnections = 4
+
+// ViewOptions adjust [OpenView]. The zero value reads every table and takes no lock.
+type ViewOptions struct {
+	// Choose picks the tables to read from those that the address covers.
+	// database is the one that the address names, if any.
+	Choose func(database string, tables []TableName) ([]TableName, error)
+	// Connections is how many to read on. The default is the CPU count, up to 4.
+	Connections int
+	// Lock gets the position under a brief LOCK TABLES ... READ.
+	Lock bool
+	// ExactFloats fills in [Row.Floats].
+	ExactFloats bool
+}
+
+// View is a server's tables, held still in a read-only consistent snapshot on
+// each of its connections. Its methods may be called from many goroutines.
+type View struct {
+	alignment
+	opened   time.Time
+	sessions []*mysqlconn.Session
+	pool     *pool
+	watcher  watcher
+	log      *serverLog
+	names    []TableName
+	tables   map[TableName]*liveTable
+
+	exactFloats bool
+	// leastPart is the size in bytes below which a key range is not worth its queries.
+	leastPart int64
+}
+
+// OpenView connects to source, a mysql:// URL or a go-sql-driver DSN, and
+// opens the snapshot. Close it soon: the server keeps old row versions for it.
+func OpenView(ctx context.Context, source string, opts ViewOptions) (*View, error) {
+	address, err := mysqlconn.ParseAddress(source)
+	if err != nil {
+		return nil, err
+	}
+	v := &View{exactFloats: opts.ExactFloats, leastPart: 8 << 20}
+	v.watcher.connect = func(ctx context.Context) (*mysqlconn.Session, error) { return mysqlconn.Dial(ctx, address) }
+	if err := v.connect(ctx, address, opts); err != nil {
+		v.Close(ctx)
+		return nil, err
+	}
+	return v, nil
+}
+
+func (v *View) connect(ctx context.Context, address mysqlconn.Address, opts ViewOptions) error {
+	connections := opts.Connections
+	if connections <= 0 {
+		connections = min(work.Threads(0), defaultConnections)
+	}
+	for range connections {
+		s, err := mysqlconn.Dial(ctx, address)
+		if err != nil {
+			return err
+		}
+		v.sessions = append(v.sessions, s)
+	}
+	database, names, err := listTables(ctx, v.sessions[0])
+	if err != nil {
+		return fmt.Errorf("list the tables: %w", err)
+	}
+	if opts.Choose != nil {
+		if names, err = opts.Choose(database, names); err != nil {
+			return err
+		}
+	}
+	v.names = names
+	return v.open(ctx, func(a aligner) (alignment, error) {
+		readable := slices.DeleteFunc(slices.Clone(names), func(n TableName) bool { return v.tables[n].err != nil })
+		if !opts.Lock || len(readable) == 0 {
+			return a.quiet(ctx)
+		}
+		locker, err := mysqlconn.Dial(ctx, address)
+		if err != nil {
+			return alignment{}, err
+		}
+		defer locker.Close(ctx)
+		return a.lock(ctx, locker, readable)
+	})
+}
+
+// open describes the tables and opens the snapshots. DDL may come between the
+// two, so the columns are read again afterwards and must agree.
+func (v *View) open(ctx context.Context, align func(aligner) (alignment, error)) error {
+	const tries = 3
+	first := v.sessions[0]
+	var schemas []string
+	for _, name := range v.names {
+		schemas = append(schemas, name.Schema)
+	}
+	var err error
+	if v.log, err = inspectLog(ctx, first, slices.Compact(schemas)); err != nil {
+		return fmt.Errorf("read the server's settings: %w", err)
+	}
+	c := catalog{first, v.names}
+	for range tries {
+		before, err := c.columns(ctx)
+		if err != nil {
+			return err
+		}
+		if v.tables, err = c.describe(ctx, before); err != nil {
+			return err
+		}
+		if v.alignment, err = align(aligner{v.log, v.sessions}); err != nil {
+			return fmt.Errorf("open the snapshot: %w", err)
+		}
+		v.opened = time.Now()
+		after, err := c.columns(ctx)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(v.names, func(n TableName) bool { return !slices.EqualFunc(before[n], after[n], slices.Equal) }) {
+			v.pool, err = newPool(ctx, v.sessions)
+			return err
+		}
+		if err := first.Rollback(ctx); err != nil {
+			return err
+		}
+	}
+	return errors.New("DDL kept changing the tables while the snapshot opened; run again when it is done")
+}
+
+// Close ends the snapshot and closes the connections. No scan may be running.
+func (v *View) Close(ctx context.Context) {
+	for _, s := range v.sessions {
+		s.Close(ctx)
+	}
+	v.sessions = nil
+	v.watcher.close(ctx)
+}
+
+// Position returns the view's position. A table may have one of its own: see Summarize.
+func (v *View) Position() Position { return v.position }
+
+// Time returns when the snapshot opened, by this machine's clock.
+func (v *View) Time() time.Time { return v.opened }
+
+// Connections returns how many parts can be scanned at once.
+func (v *View) Connections() int { return len(v.sessions) }
+
+// Tables returns the names of the chosen tables.
+func (v *View) Tables() []TableName { return slices.Clone(v.names) }
+
+// Read describes a table and divides its rows into parts. There are several
+// only if the table is big and all the connections share the snapshot.
+func (v *View) Read(ctx context.Context, name TableName) (Table, []Part, error) {
+	t, err := v.table(name)
+	if err != nil {
+		return Table{TableName: name}, nil, err
+	}
+	parts, err := v.split(ctx, t)
+	return t.Table, parts, err
+}
+
+func (v *View) table(name TableName) (*liveTable, error) {
+	t := v.tables[name]
+	if t == nil {
+		return nil, errors.New("the table is not in the view")
+	}
+	return t, t.err
+}
+
+// Summarize describes a table whose parts have all been scanned into sum.
+func (v *View) Summarize(ctx context.Context, name TableName, sum *Hasher) (Summary, error) {
+	t, err := v.table(name)
+	if err != nil {
+		return Summary{}, err
+	}
+	position, err := v.positionOf(ctx, t)
+	summary := Summary{Table: t.Table, Rows: sum.Count(), Digest: sum.Digest(), Caveats: []string{}}
+	if !position.Exact {
+		summary.Position = &position
+	}
+	return summary, err
+}
+
+// positionOf returns the position of a table that has been read. If the
+// server has moved meanwhile, the snapshot may not have held the table still.
+func (v *View) positionOf(ctx context.Context, t *liveTable) (Position, error) {
+	p := v.position
+	if !p.Exact {
+		return p, nil
+	}
+	still, err := v.stillAt(ctx)
+	if still || err != nil {
+		return p, err
+	}
+	if !t.transactional() {
+		return p.inexact(fmt.Sprintf("%s keeps no snapshot, and the server was written to during the scan", t.engine)), nil
+	}
+	switch created, err := v.watcher.created(ctx, t.TableName); {
+	case err != nil:
+		return p.inexact(fmt.Sprintf("DDL during the scan cannot be ruled out: %v", err)), ctx.Err()
+	case created != t.created:
+		return p.inexact("DDL altered or replaced the table during the scan"), nil
+	}
+	return p, nil
+}
+
+// stillAt reports whether the server has committed nothing since the view's position.
+func (v *View) stillAt(ctx context.Context) (still bool, err error) {
+	err = v.pool.with(ctx, func(s *mysqlconn.Session) error {
+		still, err = v.log.stillAt(ctx, s, v.position)
+		return err
+	})
+	return still, err
+}
+
+// Relate places a recorded position relative to the rows of a table that has
+// been read, as its Summary describes them. For Unknown it also says why.
+func (v *View) Relate(ctx context.Context, recorded Position, table Summary) (relation Relation, why string, err error) {
+	relation = v.log.relate(recorded, v.position)
+	if relation == Same && table.Position != nil {
+		// The rows are from some moment between the view's position and now.
+		var still bool
+		if still, err = v.stillAt(ctx); !still {
+			relation = Past
+		}
+	}
+	if relation == Unknown {
+		if why = v.log.blind; why == "" {
+			why = fmt.Sprintf("the recorded position (%s) and the server's (%s) cannot be compared", recorded, v.position)
+		}
+	}
+	return relation, why, err
+}
+
+// Lacks reports whether the server has no such base table. information_schema
+// also leaves out tables that the user may not read; that is an error here.
+func (v *View) Lacks(ctx context.Context, name TableName) (lacks bool, err error) {
+	err = v.pool.with(ctx, func(s *mysqlconn.Session) error {
+		rows, err := s.Query(ctx, "SHOW CREATE TABLE "+sqltext.Table(name.Schema, name.Table))
+		if mysqlconn.Denied(err) {
+			return fmt.Errorf("%w; GRANT SELECT on the table, or exclude it", err)
+		}
+		isView := len(rows) == 1 && len(rows[0]) > 2
+		if lacks = isView || mysqlconn.Missing(err); lacks {
+			return nil
+		}
+		return err
+	})
+	return lacks, err
+}

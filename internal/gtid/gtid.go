@@ -1,0 +1,135 @@
+// Package gtid parses and orders the GTID sets of MySQL and MariaDB.
+package gtid
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Set is a set of transactions. The zero value is the empty set.
+type Set struct {
+	// streams maps a MySQL UUID with its tag, or a MariaDB domain, to sorted,
+	// disjoint spans. A MariaDB position stands for its whole domain so far.
+	streams map[string][]span
+	// origins are the servers that wrote the transactions.
+	origins map[string]bool
+	// heads maps a MariaDB domain to the server that wrote its last transaction.
+	heads map[string]string
+}
+
+type span struct{ first, last uint64 }
+
+// Parse reads "uuid:1-5:7:tag:1-2,uuid:3" or MariaDB's "0-1-109,1-2-5".
+func Parse(text string) (Set, error) {
+	s := Set{streams: map[string][]span{}, origins: map[string]bool{}, heads: map[string]string{}}
+	for item := range strings.SplitSeq(strings.ToLower(text), ",") {
+		var ok bool
+		switch item = strings.TrimSpace(item); {
+		case item == "":
+			continue
+		case strings.Contains(item, ":"):
+			ok = s.addMySQL(item)
+		default:
+			ok = s.addMariaDB(item)
+		}
+		if !ok {
+			return Set{}, fmt.Errorf("%q is not a GTID set", item)
+		}
+	}
+	for stream, spans := range s.streams {
+		s.streams[stream] = merge(spans)
+	}
+	return s, nil
+}
+
+func (s Set) addMySQL(item string) bool {
+	uuid, rest, _ := strings.Cut(item, ":")
+	if len(uuid) != 36 || strings.Trim(uuid, "0123456789abcdef-") != "" {
+		return false
+	}
+	stream, complete := uuid, false
+	for field := range strings.SplitSeq(rest, ":") {
+		if isTag(field) {
+			stream, complete = uuid+":"+field, false
+			continue
+		}
+		from, to, ranged := strings.Cut(field, "-")
+		if !ranged {
+			to = from
+		}
+		first, errFirst := strconv.ParseUint(from, 10, 63)
+		last, errLast := strconv.ParseUint(to, 10, 63)
+		if errFirst != nil || errLast != nil || first == 0 || last < first {
+			return false
+		}
+		s.streams[stream], complete = append(s.streams[stream], span{first, last}), true
+	}
+	s.origins[uuid] = true
+	return complete
+}
+
+func isTag(field string) bool {
+	return field != "" && field[0] > '9' && strings.Trim(field, "abcdefghijklmnopqrstuvwxyz_0123456789") == ""
+}
+
+func (s Set) addMariaDB(item string) bool {
+	fields := strings.Split(item, "-")
+	if len(fields) != 3 {
+		return false
+	}
+	var sequence uint64
+	for _, field := range fields {
+		var err error
+		if sequence, err = strconv.ParseUint(field, 10, 64); err != nil {
+			return false
+		}
+	}
+	domain, server := fields[0], fields[1]
+	s.streams[domain] = append(s.streams[domain], span{1, sequence})
+	s.origins[domain+"-"+server] = true
+	s.heads[domain] = server
+	return true
+}
+
+func merge(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	merged := spans[:1]
+	for _, next := range spans[1:] {
+		if last := &merged[len(merged)-1]; next.first-1 <= last.last {
+			last.last = max(last.last, next.last)
+		} else {
+			merged = append(merged, next)
+		}
+	}
+	return merged
+}
+
+// Contains reports whether s has every transaction of other.
+func (s Set) Contains(other Set) bool {
+	for stream, spans := range other.streams {
+		ours := s.streams[stream]
+		for _, theirs := range spans {
+			if !slices.ContainsFunc(ours, func(o span) bool { return o.first <= theirs.first && theirs.last <= o.last }) {
+				return false
+			}
+		}
+		// Two MariaDB servers that each wrote the same sequence number have split.
+		if s.heads[stream] != other.heads[stream] && slices.Equal(ours, spans) {
+			return false
+		}
+	}
+	return true
+}
+
+// Related reports whether some server wrote transactions of both sets.
+func (s Set) Related(other Set) bool {
+	for origin := range other.origins {
+		if s.origins[origin] {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,64 @@
+package mysqlconn
+
+import (
+	"context"
+	"errors"
+	"net"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// The server's error numbers that we act on.
+const (
+	codeDatabaseDenied     = 1044
+	codeAccessDenied       = 1045
+	codeUnknownDatabase    = 1049
+	codeTableDenied        = 1142
+	codeColumnDenied       = 1143
+	CodeSyntax             = 1064
+	CodeNoSuchTable        = 1146
+	CodeLockTimeout        = 1205
+	CodeDeadlock           = 1213
+	codePrivilegeNeeded    = 1227
+	CodeDefinitionChanged  = 1412
+	codeSecureOnlyRequired = 3159
+)
+
+var errLost = errors.New("the connection to the server was lost")
+
+// Code gives the server's number for err, or 0 if err is not from the server.
+func Code(err error) uint16 {
+	if server, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return server.Number
+	}
+	return 0
+}
+
+// Denied reports whether the server refused for want of a privilege.
+func Denied(err error) bool {
+	switch Code(err) {
+	case codeDatabaseDenied, codeTableDenied, codeColumnDenied, codePrivilegeNeeded:
+		return true
+	}
+	return false
+}
+
+// Missing reports whether the server says that a table or its database does not exist.
+func Missing(err error) bool {
+	return Code(err) == CodeNoSuchTable || Code(err) == codeUnknownDatabase
+}
+
+func connectAdvice(err error) string {
+	switch Code(err) {
+	case codeAccessDenied:
+		return "; check the user and the password"
+	case codeDatabaseDenied, codeUnknownDatabase:
+		return "; check the database's name, and that the user has SELECT on it"
+	case codeSecureOnlyRequired:
+		return "; add ?tls=true to the address"
+	}
+	if _, ok := errors.AsType[*net.OpError](err); ok || errors.Is(err, context.DeadlineExceeded) {
+		return "; check the host and the port, and that the server is up"
+	}
+	return ""
+}

@@ -1,0 +1,97 @@
+package mysqlconn
+
+import (
+	"context"
+	"strings"
+
+	"github.com/rowproof/rowproof/internal/sqltext"
+)
+
+// setting is a session variable and the SQL of the value that a scan needs.
+type setting struct{ name, value string }
+
+// longestTimeout is the longest timeout, in seconds, that every platform accepts.
+const longestTimeout = "2147483"
+
+func scanSettings(version string) []setting {
+	settings := []setting{
+		// These decide the bytes of a value.
+		{"time_zone", "'+00:00'"},
+		{"sql_mode", "''"},
+		{"character_set_results", "'binary'"},
+		// These decide how the server reads our statements.
+		{"character_set_client", "'utf8mb4'"},
+		{"collation_connection", "'utf8mb4_general_ci'"},
+		{"autocommit", "1"},
+		// These would cut a scan short; the first does so without an error.
+		{"sql_select_limit", "18446744073709551615"},
+		{"max_join_size", "18446744073709551615"},
+		{"sql_big_selects", "1"},
+		{"net_write_timeout", longestTimeout},
+		// A connection may idle in its snapshot while others scan.
+		{"wait_timeout", longestTimeout},
+	}
+	const repeatableRead = "'REPEATABLE-READ'"
+	if strings.Contains(version, "MariaDB") {
+		return append(settings,
+			setting{"tx_isolation", repeatableRead},
+			setting{"max_statement_time", "0"},
+			setting{"idle_transaction_timeout", "0"},
+			setting{"idle_readonly_transaction_timeout", "0"})
+	}
+	settings = append(settings, setting{"transaction_isolation", repeatableRead}, setting{"max_execution_time", "0"})
+	if !strings.HasPrefix(version, "5.") {
+		// Cached table sizes can be a day old, and refreshing the cache is a write.
+		settings = append(settings, setting{"information_schema_stats_expiry", "0"})
+	}
+	return settings
+}
+
+// configure applies the scan's settings and, on a borrowed connection, notes how to undo them.
+func (s *Session) configure(ctx context.Context) error {
+	version, err := s.Values(ctx, "CAST(VERSION() AS BINARY)")
+	if err != nil {
+		return err
+	}
+	s.MariaDB = strings.Contains(version[0], "MariaDB")
+	settings := scanSettings(version[0])
+	if s.own == nil {
+		found, err := s.current(ctx, settings)
+		if err != nil {
+			return err
+		}
+		s.restore = setStatement(found)
+	}
+	return s.Exec(ctx, setStatement(settings))
+}
+
+// current reads the session's values of the given settings, as SQL.
+func (s *Session) current(ctx context.Context, settings []setting) ([]setting, error) {
+	variables := make([]string, len(settings))
+	for i, each := range settings {
+		variables[i] = "CAST(@@session." + each.name + " AS BINARY)"
+	}
+	values, err := s.Values(ctx, variables...)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]setting, len(settings))
+	for i, each := range settings {
+		found[i] = setting{each.name, sqltext.String(values[i])}
+		switch {
+		case each.name == "character_set_results" && values[i] == "":
+			found[i].value = "NULL"
+		case values[i] != "" && strings.Trim(values[i], "0123456789.") == "":
+			found[i].value = values[i]
+		}
+	}
+	return found, nil
+}
+
+func setStatement(settings []setting) string {
+	assignments := make([]string, len(settings))
+	for i, each := range settings {
+		assignments[i] = "@@session." + each.name + " = " + each.value
+	}
+	return "SET " + strings.Join(assignments, ", ")
+}

@@ -1,0 +1,88 @@
+package mysqltext
+
+import (
+	"bytes"
+	"math/bits"
+)
+
+// Int128 is the unscaled value of a DECIMAL of up to 38 digits, in two's complement.
+type Int128 struct{ Hi, Lo uint64 }
+
+// Int128Of widens v.
+func Int128Of(v int64) Int128 { return Int128{Hi: uint64(v >> 63), Lo: uint64(v)} }
+
+func (v Int128) negate() Int128 {
+	lo, borrow := bits.Sub64(0, v.Lo, 0)
+	return Int128{Hi: -v.Hi - borrow, Lo: lo}
+}
+
+// CheckDecimal reports whether text is a value of the DECIMAL, of any size.
+func (t *Type) CheckDecimal(text []byte) error {
+	text, negative := bytes.CutPrefix(text, []byte{'-'})
+	whole := len(text) - t.Scale - min(t.Scale, 1)
+	if whole < 1 || negative && t.Unsigned || len(text) < t.Pad || t.Scale > 0 && text[whole] != '.' {
+		return ErrSpelling
+	}
+	if whole > max(t.Length-t.Scale, 1) || t.Length == t.Scale && text[0] != '0' ||
+		text[0] == '0' && whole > 1 && t.Pad == 0 {
+		return ErrSpelling
+	}
+	var seen byte
+	for i, c := range text {
+		if i == whole {
+			continue
+		}
+		if c -= '0'; c > 9 {
+			return ErrSpelling
+		}
+		seen |= c
+	}
+	if negative && seen == 0 {
+		return ErrSpelling
+	}
+	return nil
+}
+
+// ParseDecimal reads a DECIMAL of up to 38 digits.
+func (t *Type) ParseDecimal(text []byte) (Int128, error) {
+	if err := t.CheckDecimal(text); err != nil {
+		return Int128{}, err
+	}
+	var v Int128
+	for _, c := range text {
+		if c -= '0'; c <= 9 {
+			hi, lo := bits.Mul64(v.Lo, 10)
+			lo, carry := bits.Add64(lo, uint64(c), 0)
+			v = Int128{Hi: v.Hi*10 + hi + carry, Lo: lo}
+		}
+	}
+	if text[0] == '-' {
+		v = v.negate()
+	}
+	return v, nil
+}
+
+// AppendDecimal prints a DECIMAL from its unscaled value.
+func (t *Type) AppendDecimal(dst []byte, v Int128) []byte {
+	if int64(v.Hi) < 0 {
+		dst, v = append(dst, '-'), v.negate()
+	}
+	start := len(dst)
+	if v.Hi == 0 {
+		dst = appendUint(dst, v.Lo)
+	} else {
+		// Hi is at most 2^63, below 1e19, so the quotient fits.
+		high, low := bits.Div64(v.Hi, v.Lo, 1e19)
+		dst = appendUint(dst, high)
+		dst = padZeros(appendUint(dst, low), len(dst), 19)
+	}
+	if t.Scale > 0 {
+		dst = append(padZeros(dst, start, t.Scale+1), 0)
+		point := len(dst) - 1 - t.Scale
+		for i := len(dst) - 1; i > point; i-- {
+			dst[i] = dst[i-1]
+		}
+		dst[point] = '.'
+	}
+	return padZeros(dst, start, t.Pad)
+}

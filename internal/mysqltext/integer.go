@@ -1,0 +1,125 @@
+package mysqltext
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strconv"
+)
+
+// ParseInt reads an integer or a YEAR. An unsigned value above the signed
+// range comes back as its bit pattern.
+func (t *Type) ParseInt(text []byte) (int64, error) {
+	digits, negative := text, len(text) > 0 && text[0] == '-'
+	if negative {
+		digits = text[1:]
+	}
+	if len(digits) == 0 || len(digits) < t.Pad || digits[0] == '0' && len(digits) > max(t.Pad, 1) {
+		return 0, ErrSpelling
+	}
+	u, ok := parseDigits(digits)
+	limit := uint64(1)<<t.Length - 1
+	if !t.Unsigned {
+		limit >>= 1
+	}
+	if negative {
+		if !ok || t.Unsigned || u == 0 || u > limit+1 {
+			return 0, ErrSpelling
+		}
+		return -int64(u), nil
+	}
+	if !ok || u > limit {
+		return 0, ErrSpelling
+	}
+	return int64(u), nil
+}
+
+// AppendInt prints an integer or a YEAR.
+func (t *Type) AppendInt(dst []byte, v int64) []byte {
+	if v < 0 && !t.Unsigned {
+		return appendUint(append(dst, '-'), -uint64(v))
+	}
+	if t.Pad == 0 {
+		return appendUint(dst, uint64(v))
+	}
+	return padZeros(appendUint(dst, uint64(v)), len(dst), t.Pad)
+}
+
+// ParseBit reads a BIT value, which MySQL sends as big-endian bytes.
+func (t *Type) ParseBit(text []byte) (int64, error) {
+	var u uint64
+	for _, b := range text {
+		u = u<<8 | uint64(b)
+	}
+	if len(text) != (t.Length+7)/8 || bits.Len64(u) > t.Length {
+		return 0, ErrSpelling
+	}
+	return int64(u), nil
+}
+
+// AppendBit prints a BIT value. One too wide for the column keeps its extra
+// bytes, so that it can never pass for a value that fits.
+func (t *Type) AppendBit(dst []byte, v int64) []byte {
+	var all [8]byte
+	binary.BigEndian.PutUint64(all[:], uint64(v))
+	return append(dst, all[8-(max(t.Length, bits.Len64(uint64(v)))+7)/8:]...)
+}
+
+func parseDigits(digits []byte) (uint64, bool) {
+	if len(digits) > 19 {
+		u, err := strconv.ParseUint(string(digits), 10, 64)
+		return u, err == nil
+	}
+	var u uint64
+	for _, c := range digits {
+		if c -= '0'; c > 9 {
+			return 0, false
+		}
+		u = u*10 + uint64(c)
+	}
+	return u, true
+}
+
+// eightDigits returns u, which is below 1e8, as eight digit values, the first
+// in the lowest byte. It divides all lanes of one word at once.
+func eightDigits(u uint32) uint64 {
+	v := uint64(u/10000) | uint64(u%10000)<<32
+	hundreds := (v * 10486 >> 20) & 0x0000007F0000007F
+	v = (v-hundreds*100)<<16 | hundreds
+	tens := (v * 103 >> 10) & 0x000F000F000F000F
+	return (v-tens*10)<<8 | tens
+}
+
+const asciiZeros = 0x3030303030303030
+
+func appendUint(dst []byte, u uint64) []byte {
+	if u >= 1e8 {
+		return appendFixed(appendUint(dst, u/1e8), uint32(u%1e8), 8)
+	}
+	digits := eightDigits(uint32(u))
+	zeros := bits.TrailingZeros64(digits|1<<56) / 8
+	return binary.LittleEndian.AppendUint64(dst, (digits|asciiZeros)>>(8*zeros))[:len(dst)+8-zeros]
+}
+
+// appendFixed prints the last width digits of u, for a width of 1 to 8.
+func appendFixed(dst []byte, u uint32, width int) []byte {
+	return binary.LittleEndian.AppendUint64(dst, (eightDigits(u)|asciiZeros)>>(8*(8-width)))[:len(dst)+width]
+}
+
+// padZeros widens dst[start:] to width with leading zeros.
+func padZeros(dst []byte, start, width int) []byte {
+	missing := width - (len(dst) - start)
+	if missing <= 0 {
+		return dst
+	}
+	dst = appendZeros(dst, missing)
+	copy(dst[start+missing:], dst[start:])
+	appendZeros(dst[:start], missing)
+	return dst
+}
+
+func appendZeros(dst []byte, n int) []byte {
+	for range n {
+		dst = append(dst, '0')
+	}
+	return dst
+}

@@ -1,0 +1,44 @@
+// Package work runs tasks on a bounded number of goroutines.
+package work
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Threads gives n, or the CPU count when n is not positive.
+func Threads(n int) int {
+	if n > 0 {
+		return n
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// Each calls task for each of 0 to n-1, starting them in order, at most
+// threads at once. The first error or panic cancels the rest and is returned.
+// A nil result means that every task ran to its end.
+func Each(ctx context.Context, threads, n int, task func(ctx context.Context, i int) error) error {
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(Threads(threads))
+	for i := 0; i < n && running.Err() == nil; i++ {
+		group.Go(func() error { return Guard(func() error { return task(running, i) }) })
+	}
+	err := group.Wait()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// Guard calls f and returns its panic, if any, as an error.
+func Guard(f func() error) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("internal error, please report it: %v", r)
+		}
+	}()
+	return f()
+}
