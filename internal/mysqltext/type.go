@@ -93,8 +93,8 @@ func ParseType(columnType, charset string) (Type, error) {
 		t.Kind, t.Charset = JSON, "utf8mb4"
 	case "uuid", "inet4", "inet6":
 		t.Kind, t.Charset = Text, "utf8mb4"
-	case "char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum", "set":
-		if charset = CharsetName(charset); charset != "" && charset != "binary" {
+	default:
+		if charset = CharsetName(charset); HasCharset(name) && charset != "" && charset != "binary" {
 			t.Kind, t.Charset, t.Length = Text, charset, arg(0, 0)
 		}
 	}
@@ -107,6 +107,15 @@ func ParseType(columnType, charset string) (Type, error) {
 		return Type{}, fmt.Errorf("column type %q: its size is out of range", columnType)
 	}
 	return t, nil
+}
+
+// HasCharset reports whether a column of the named type declares a character set.
+func HasCharset(name string) bool {
+	switch name {
+	case "char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum", "set":
+		return true
+	}
+	return false
 }
 
 // Temporal reports whether the type holds a calendar date.

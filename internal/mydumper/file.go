@@ -1,0 +1,212 @@
+package mydumper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/rowproof/rowproof/internal/mysqltext"
+	"github.com/rowproof/rowproof/internal/work"
+)
+
+const (
+	// firstBytes reaches past a file's SET statements and its table's name.
+	firstBytes = 8 << 10
+	// definitionBytes is more than a table of the most columns and partitions takes.
+	definitionBytes = 32 << 20
+)
+
+// kind is what a file's first statement, SET aside, makes it. Names cannot
+// tell: in 0.10, shop.x-schema.sql may hold the rows of a table x-schema.
+type kind uint8
+
+const (
+	kindOther kind = iota
+	kindEmpty
+	kindDatabase
+	kindTable
+	kindInsert
+	kindLoad
+	kindDelimited
+)
+
+// file is one .sql or .dat file of a dump.
+type file struct {
+	name string
+	// stem is the name without its extensions.
+	stem        string
+	compression string
+	size        int64
+
+	kind kind
+	// subject is the table or database that the statement names.
+	subject    string
+	session    session
+	definition *definition
+	// rows is the .dat file of a LOAD DATA.
+	rows *file
+	err  error
+}
+
+// session is what a file's SET statements say about its values.
+type session struct {
+	charset string
+	zone    string
+}
+
+var fileName = regexp.MustCompile(`(?s)^([^.].*)\.(sql|dat)(\.[^.]+)?$`)
+
+// listFiles finds the dump's files and learns what each is.
+func (d *Dump) listFiles(ctx context.Context) ([]*file, error) {
+	entries, err := os.ReadDir(d.dir)
+	if err != nil {
+		return nil, err
+	}
+	var files []*file
+	byName := make(map[string]*file)
+	for _, entry := range entries {
+		parts := fileName.FindStringSubmatch(entry.Name())
+		if parts == nil {
+			continue
+		}
+		f := &file{name: parts[0], stem: parts[1], compression: parts[3]}
+		if parts[2] == "dat" {
+			f.kind = kindDelimited
+		}
+		if twin := byName[f.stem+"."+parts[2]]; twin != nil {
+			return nil, fault(f.name, -1, "%s has the same name but for the ending; remove one of them", twin.name)
+		}
+		files, byName[f.stem+"."+parts[2]] = append(files, f), f
+	}
+	err = work.Each(ctx, d.threads, len(files), func(_ context.Context, i int) error {
+		files[i].err = d.inspect(files[i])
+		return nil
+	})
+	for _, f := range files {
+		if f.kind != kindLoad {
+			continue
+		}
+		if f.rows = byName[f.stem+".dat"]; f.rows == nil {
+			f.err = fault(f.name, -1, "its rows are in %s.dat, which is missing", f.stem)
+		}
+	}
+	return files, err
+}
+
+func (d *Dump) inspect(f *file) error {
+	info, err := os.Stat(filepath.Join(d.dir, f.name))
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return fault(f.name, -1, "it is not a regular file")
+	}
+	if f.size = info.Size(); f.kind == kindDelimited {
+		return nil
+	}
+	l, err := d.lex(f, firstBytes)
+	if err != nil {
+		return err
+	}
+	if err := f.classify(l); err != nil {
+		return &Fault{f.name, int64(l.at), err}
+	}
+	if f.kind == kindEmpty && len(l.text) == firstBytes {
+		f.kind = kindOther // we have not seen it all
+	}
+	if f.kind != kindTable {
+		return nil
+	}
+	if len(l.text) == firstBytes {
+		if l, err = d.lex(f, definitionBytes); err != nil {
+			return err
+		}
+	}
+	l.at = 0
+	_, _ = readSession(l) // it was read above
+	start := l.peek().start
+	readVerb(l)
+	if f.definition, err = parseDefinition(l, start); err != nil {
+		return &Fault{f.name, int64(l.at), err}
+	}
+	return nil
+}
+
+// lex reads the start of a file.
+func (d *Dump) lex(f *file, size int64) (*lexer, error) {
+	in, err := d.open(f, 0, f.size, false)
+	if err != nil {
+		return nil, err
+	}
+	defer in.close()
+	text, err := io.ReadAll(io.LimitReader(in.reader, size))
+	if err != nil {
+		return nil, in.readFault(int64(len(text)), err)
+	}
+	return &lexer{text: string(text)}, nil
+}
+
+func (f *file) classify(l *lexer) error {
+	var errSession error
+	f.session, errSession = readSession(l)
+	var name token
+	switch f.kind, name = readVerb(l); {
+	case f.kind == kindOther:
+		return nil
+	case f.kind == kindEmpty:
+		return errSession
+	case !name.isName() || !utf8.ValidString(name.text):
+		f.kind = kindOther
+		return errors.New("the statement has no quoted UTF-8 name")
+	}
+	f.subject = name.text
+	return errSession
+}
+
+// readSession reads the SET statements at the start of a file.
+func readSession(l *lexer) (s session, err error) {
+	s.charset = "binary"
+	for l.take("SET") {
+		words, end := items(l, ";")
+		switch {
+		case end.atEnd() || len(words) < 2:
+			return s, errors.New("a SET statement is cut short")
+		case words[0].is("NAMES"):
+			if s.charset = mysqltext.CharsetName(words[1].text); s.charset != "binary" && !mysqltext.IsUTF8(s.charset) {
+				err = fmt.Errorf("its text was converted to %s; dump with --set-names binary", s.charset)
+			}
+		case words[0].is("TIME_ZONE"):
+			s.zone = words[len(words)-1].text
+		case words[0].is("SQL_MODE") && strings.Contains(words[len(words)-1].text, "NO_BACKSLASH_ESCAPES"):
+			err = errors.New("it was dumped under NO_BACKSLASH_ESCAPES, which leaves its strings ambiguous; dump without that mode")
+		}
+	}
+	return s, err
+}
+
+// readVerb reads a statement up to the name of its table or database.
+func readVerb(l *lexer) (k kind, name token) {
+	switch {
+	case l.peek().start == len(l.text):
+		return kindEmpty, name
+	case l.take("CREATE", "DATABASE"):
+		k = kindDatabase
+	case l.take("CREATE", "TABLE"):
+		k = kindTable
+	case l.take("INSERT", "INTO"), l.take("INSERT", "IGNORE", "INTO"), l.take("REPLACE", "INTO"):
+		k = kindInsert
+	case l.take("LOAD", "DATA"):
+		_, _ = items(l, "TABLE")
+		k = kindLoad
+	default:
+		return kindOther, name
+	}
+	l.take("IF", "NOT", "EXISTS")
+	return k, l.next()
+}

@@ -1,0 +1,195 @@
+package mydumper
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rowproof/rowproof/consistency"
+)
+
+var (
+	// notOfATable matches the stems of files that define other objects.
+	notOfATable = regexp.MustCompile(`-schema-(view|sequence|triggers|post|create|create-tablespace)$`)
+	chunkSuffix = regexp.MustCompile(`\.\d{5,}$`)
+)
+
+// inventory sorts a dump's files into tables. Every file and every table that
+// the metadata names ends up in a table or in an error: none is passed over.
+type inventory struct {
+	tables map[consistency.TableName]*table
+	byStem map[string]*table
+	// databases maps a file name's start, which may be a stand-in, to the real name.
+	databases map[string]string
+	// others are the stems of views and sequences.
+	others    map[string]bool
+	viewNames map[consistency.TableName]bool
+}
+
+func (d *Dump) gather(files []*file) error {
+	v := inventory{d.tables, make(map[string]*table), make(map[string]string), make(map[string]bool), make(map[consistency.TableName]bool)}
+	loaded := make(map[*file]bool)
+	for _, f := range files {
+		loaded[f.rows] = true
+		if f.kind == kindDatabase {
+			v.databases[strings.TrimSuffix(f.stem, "-schema-create")] = f.subject
+		}
+		for _, suffix := range []string{"-schema-view", "-schema-sequence"} {
+			if stem, found := strings.CutSuffix(f.stem, suffix); found && f.kind == kindOther {
+				v.others[stem] = true
+			}
+		}
+	}
+	for _, f := range files {
+		if f.kind == kindTable {
+			v.addDefinition(f)
+		}
+	}
+	for _, f := range files {
+		if f.kind != kindTable && f.kind != kindDatabase && !loaded[f] {
+			if err := v.addOther(f); err != nil {
+				return err
+			}
+		}
+	}
+	for _, s := range d.metadata.sections {
+		v.addSection(s)
+	}
+	v.findCollisions(files)
+
+	schemas := slices.Collect(maps.Values(v.databases))
+	for name := range d.tables {
+		schemas = append(schemas, name.Schema)
+	}
+	slices.Sort(schemas)
+	d.schemas = slices.Compact(schemas)
+	return nil
+}
+
+// splitStem gives the database of a file and the rest of its stem.
+func (v inventory) splitStem(stem string) (schema, rest string) {
+	for dot := len(stem); dot > 0; {
+		if dot = strings.LastIndexByte(stem[:dot], '.'); dot > 0 && v.databases[stem[:dot]] != "" {
+			return v.databases[stem[:dot]], stem[dot+1:]
+		}
+	}
+	schema, rest, _ = strings.Cut(stem, ".")
+	return schema, rest
+}
+
+func (v inventory) table(schema, name string) *table {
+	key := consistency.TableName{Schema: schema, Table: name}
+	if v.tables[key] == nil {
+		v.tables[key] = &table{name: key}
+	}
+	return v.tables[key]
+}
+
+func (v inventory) addDefinition(f *file) {
+	stem := strings.TrimSuffix(f.stem, "-schema")
+	schema, _ := v.splitStem(stem)
+	if v.others[stem] { // a view's stand-in table
+		v.viewNames[consistency.TableName{Schema: schema, Table: f.subject}] = true
+		return
+	}
+	t := v.table(schema, f.subject)
+	if t.stem != "" {
+		t.fail(fault(f.name, -1, "another file defines the table too; the folder mixes two dumps"))
+	}
+	t.stem, t.definition, v.byStem[stem] = stem, f.definition, t
+	t.fail(f.err)
+}
+
+// addOther places a file that defines no table.
+func (v inventory) addOther(f *file) error {
+	schema, rest := v.splitStem(f.stem)
+	if f.kind == kindInsert || f.kind == kindLoad {
+		t := v.table(schema, f.subject)
+		t.data = append(t.data, f)
+		t.fail(f.err)
+		if t.stem == "" {
+			t.fail(fault(f.name, -1, "the dump has no schema for its table, so the columns are unknown; dump without --no-schemas"))
+		}
+		return nil
+	}
+	if notOfATable.MatchString(f.stem) && v.byStem[f.stem] == nil && f.kind != kindDelimited {
+		return f.err
+	}
+	if rest == "" {
+		return fault(f.name, -1, "mydumper does not write such a file; move it out of the folder")
+	}
+
+	// Only the name is left to tell whose file it is.
+	t := v.owner(f.stem)
+	if t == nil {
+		stem, isSchema := strings.CutSuffix(f.stem, "-schema")
+		if v.others[stem] {
+			return nil
+		}
+		t = v.table(schema, chunkSuffix.ReplaceAllString(strings.TrimSuffix(rest, "-schema"), ""))
+		if isSchema {
+			t.fail(cmp.Or(f.err, fault(f.name, f.size, "it has no CREATE TABLE, so mydumper failed on this table; dump it again")))
+		}
+		t.fail(cmp.Or(f.err, fault(f.name, -1, "the dump has no schema for its table; dump without --no-schemas")))
+	}
+	switch {
+	case f.err != nil:
+		t.fail(f.err)
+	case f.kind == kindDelimited:
+		t.fail(fault(f.name, -1, "%s.sql, which says how to read it, is missing or damaged", f.stem))
+	case f.kind == kindOther:
+		t.fail(fault(f.name, 0, "it starts with no INSERT, REPLACE or LOAD DATA"))
+	default:
+		t.empty = append(t.empty, f.name)
+	}
+	return nil
+}
+
+// owner finds the table whose data files are named like stem.
+func (v inventory) owner(stem string) *table {
+	for v.byStem[stem] == nil && chunkSuffix.MatchString(stem) {
+		stem = chunkSuffix.ReplaceAllString(stem, "")
+	}
+	return v.byStem[stem]
+}
+
+func (v inventory) addSection(s *section) {
+	schema := cmp.Or(v.databases[s.schema], s.schema)
+	// Whether a backtick in the real name is doubled depends on the version and the SQL mode.
+	names := []string{strings.ReplaceAll(s.realName, "``", "`"), s.realName, strings.ReplaceAll(s.realName, `""`, `"`), s.table}
+	var t *table
+	for _, name := range names {
+		t = cmp.Or(t, v.tables[consistency.TableName{Schema: schema, Table: name}])
+	}
+	stem := s.schema + "." + s.table
+	if t = cmp.Or(t, v.byStem[stem]); t == nil {
+		if s.notATable || v.others[stem] || v.viewNames[consistency.TableName{Schema: schema, Table: s.table}] {
+			return
+		}
+		t = v.table(schema, cmp.Or(names...))
+		t.fail(fault(metadataName, s.offset, "it lists the table, but the table's schema file is missing; dump again, without --no-schemas"))
+	}
+	t.count = s
+}
+
+// findCollisions refuses a table whose rows another's file may have replaced.
+// In 0.10, chunk 1 of t and the table t.00001 both go to t.00001.sql.
+func (v inventory) findCollisions(files []*file) {
+	for _, f := range files {
+		named, chunked := v.byStem[f.stem], v.byStem[chunkSuffix.ReplaceAllString(f.stem, "")]
+		if f.kind != kindInsert || named == nil || chunked == nil || named == chunked {
+			continue
+		}
+		const cause = "both %s and a chunk of %s are written to this file, and one replaces the other; dump with mydumper 0.16 or later, or without --rows"
+		err := fault(f.name, -1, cause, named.name, chunked.name)
+		inOneFile := slices.ContainsFunc(chunked.data, func(data *file) bool { return data.stem == chunked.stem })
+		if f.subject == named.name.Table && !inOneFile {
+			chunked.fail(err)
+		}
+		if len(named.data) == 0 {
+			named.fail(err)
+		}
+	}
+}

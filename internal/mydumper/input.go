@@ -1,0 +1,140 @@
+package mydumper
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+const bufferBytes = 256 << 10
+
+// errShort is a parser's request for more of the file.
+var errShort = errors.New("the file ends in the middle of a row or a statement, so it is cut short; dump the table again")
+
+// input is a stretch of a file, decompressed.
+type input struct {
+	name   string
+	reader io.Reader
+	close  func()
+	stored counter
+
+	buffer []byte
+	// unread is the rest of buffer, and starts at offset in the file.
+	unread []byte
+	offset int64
+	atEnd  bool
+}
+
+// counter notes how much of the stored file has been read.
+type counter struct {
+	io.Reader
+	bytes atomic.Int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.bytes.Add(int64(n))
+	return n, err
+}
+
+// open reads a file from one offset up to another. Only a plain file can be
+// read in part. With ahead, zstd works on another goroutine.
+func (d *Dump) open(f *file, from, to int64, ahead bool) (*input, error) {
+	stored, err := os.Open(filepath.Join(d.dir, f.name))
+	if err != nil {
+		return nil, err
+	}
+	in := &input{name: f.name, offset: from, close: func() { _ = stored.Close() }}
+	in.stored.Reader = io.NewSectionReader(stored, from, to-from)
+	switch f.compression {
+	case "":
+		in.reader = &in.stored
+	case ".gz":
+		in.reader, err = gzip.NewReader(bufio.NewReaderSize(&in.stored, 64<<10))
+	case ".zst":
+		threads := 1
+		if ahead {
+			threads = 2
+		}
+		var decoder *zstd.Decoder
+		if decoder, err = zstd.NewReader(&in.stored, zstd.WithDecoderConcurrency(threads)); err == nil {
+			in.reader, in.close = decoder, func() { decoder.Close(); _ = stored.Close() }
+		}
+	default:
+		in.close()
+		return nil, fault(f.name, -1, "rowproof reads .gz and .zst, not %s; decompress the file, or move it out of the folder", f.compression)
+	}
+	if err != nil {
+		in.close()
+		return nil, in.readFault(0, err)
+	}
+	return in, nil
+}
+
+func (in *input) readFault(offset int64, err error) error {
+	if _, fromDisk := errors.AsType[*fs.PathError](err); !fromDisk {
+		err = fmt.Errorf("it does not decompress (%w), so it is damaged or cut short", err)
+	}
+	return &Fault{in.name, offset, err}
+}
+
+// fill reads more after what is unread. The buffer grows to hold the longest row.
+func (in *input) fill(ctx context.Context) error {
+	if len(in.unread) >= len(in.buffer)/2 {
+		if len(in.buffer) > math.MaxInt32 {
+			return fault(in.name, in.offset, "the row is longer than MySQL allows")
+		}
+		in.buffer = make([]byte, max(2*len(in.buffer), bufferBytes))
+	}
+	have := copy(in.buffer, in.unread)
+	// Not io.ReadFull, which reports a short file as a decompressor does a damaged one.
+	for have < len(in.buffer) && !in.atEnd {
+		n, err := in.reader.Read(in.buffer[have:])
+		have += n
+		if in.atEnd = errors.Is(err, io.EOF); err != nil && !in.atEnd {
+			return in.readFault(in.offset+int64(have), err)
+		}
+	}
+	in.unread = in.buffer[:have]
+	return ctx.Err()
+}
+
+// step gives parse what is unread, with more each time that it asks, and
+// consumes what it used. On an error, used is where the fault lies.
+func (in *input) step(ctx context.Context, parse func(data []byte) (used int, err error)) error {
+	for {
+		used, err := parse(in.unread)
+		switch {
+		case err == nil:
+			in.unread, in.offset = in.unread[used:], in.offset+int64(used)
+			return nil
+		case !errors.Is(err, errShort):
+			return &Fault{in.name, in.offset + int64(used), err}
+		case in.atEnd:
+			return &Fault{in.name, in.offset + int64(len(in.unread)), err}
+		}
+		if err := in.fill(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// more reports whether anything is left to read.
+func (in *input) more(ctx context.Context) (bool, error) {
+	if len(in.unread) == 0 && !in.atEnd {
+		if err := in.fill(ctx); err != nil {
+			return false, err
+		}
+	}
+	return len(in.unread) > 0, nil
+}

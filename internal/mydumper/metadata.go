@@ -1,0 +1,135 @@
+package mydumper
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/internal/gtid"
+)
+
+const metadataName = "metadata"
+
+// metadata is what mydumper says of a whole dump.
+type metadata struct {
+	started  time.Time
+	finished bool
+	position consistency.Position
+	sections []*section
+}
+
+// section is what the metadata says of one table.
+type section struct {
+	// schema and table are as the heading has them, which may be a stand-in such as mydumper_0.
+	schema, table string
+	realName      string
+	rows          int64 // -1 if not given
+	offset        int64
+	notATable     bool
+}
+
+func readMetadata(dir string) (metadata, error) {
+	if _, err := os.Stat(filepath.Join(dir, metadataName+".partial")); err == nil {
+		return metadata{}, fault(metadataName+".partial", -1, "mydumper has not finished this dump; wait for it, or dump again")
+	}
+	text, err := os.ReadFile(filepath.Join(dir, metadataName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return metadata{}, fmt.Errorf("%s has no %s file; name the folder of a finished mydumper dump", dir, metadataName)
+	}
+	if err != nil {
+		return metadata{}, err
+	}
+	p := metadataParser{metadata: metadata{position: consistency.Position{Method: consistency.MethodDump}}}
+	for line := range strings.Lines(strings.TrimPrefix(string(text), "\uFEFF")) {
+		if err := p.line(strings.TrimSpace(line)); err != nil {
+			return metadata{}, &Fault{metadataName, p.offset, err}
+		}
+		p.offset += int64(len(line))
+	}
+	if !p.finished {
+		return metadata{}, fault(metadataName, p.offset, `it ends without "Finished dump at", so the dump is unfinished; dump again`)
+	}
+	if p.started.IsZero() {
+		return metadata{}, fault(metadataName, 0, `it lacks "Started dump at", so mydumper did not write it`)
+	}
+	if _, err := gtid.Parse(p.position.GTIDSet); err != nil {
+		return metadata{}, &Fault{metadataName, -1, err}
+	}
+	if p.position.Exact = p.position.GTIDSet != "" || p.position.BinlogFile != ""; !p.position.Exact {
+		p.position.Reason = "the dump records no position"
+	}
+	return p.metadata, nil
+}
+
+type metadataParser struct {
+	metadata
+	offset int64
+	// inSource is set under the heading of the dumped server's own position.
+	// A replica's dump gives its primary's too, under another.
+	inSource bool
+	table    *section
+}
+
+var (
+	tableHeading = regexp.MustCompile("(?s)^\\[[`\"](.*?)[`\"]\\.[`\"](.*)[`\"]\\]$")
+	// Version 1.0 comments the position out.
+	assignment = regexp.MustCompile(`^#?\s*([\w-]+)\s*[=:]\s*(.*)$`)
+)
+
+func (p *metadataParser) line(line string) (err error) {
+	bare := strings.TrimLeft(line, "# ")
+	switch started, isStart := strings.CutPrefix(bare, "Started dump at: "); {
+	case isStart:
+		p.started, err = time.ParseInLocation(time.DateTime, started, time.Local)
+		return err
+	case strings.HasPrefix(bare, "Finished dump at: "):
+		p.finished = true
+	case strings.HasPrefix(line, "[") || strings.HasPrefix(line, "SHOW "):
+		p.inSource, p.table = line == "[source]" || line == "[master]" || line == "SHOW MASTER STATUS:", nil
+		if names := tableHeading.FindStringSubmatch(line); names != nil {
+			p.table = &section{schema: names[1], table: names[2], rows: -1, offset: p.offset}
+			p.sections = append(p.sections, p.table)
+		}
+	case p.inSource && strings.HasSuffix(p.position.GTIDSet, ","): // the set goes on over several lines
+		p.position.GTIDSet += strings.Trim(bare, `"`)
+	default:
+		if pair := assignment.FindStringSubmatch(line); pair != nil {
+			return p.assign(strings.ToLower(pair[1]), pair[2])
+		}
+	}
+	return nil
+}
+
+func (p *metadataParser) assign(key, value string) (err error) {
+	if p.table != nil {
+		switch key {
+		case "real_table_name":
+			p.table.realName = value
+		case "rows":
+			p.table.offset = p.offset
+			p.table.rows, err = strconv.ParseInt(value, 10, 64)
+		case "is_view", "is_sequence":
+			p.table.notATable = p.table.notATable || value == "1"
+		}
+	} else if value = strings.Trim(value, `"'`); p.inSource && value != "" && value != "(null)" {
+		switch key {
+		case "log", "file", "source_log_file":
+			p.position.BinlogFile = value
+		case "pos", "position", "source_log_pos":
+			p.position.BinlogOffset, err = strconv.ParseUint(value, 10, 64)
+		case "gtid", "executed_gtid_set":
+			p.position.GTIDSet = strings.ReplaceAll(value, `\n`, "")
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s is %q, not a number", key, value)
+	}
+	return nil
+}
