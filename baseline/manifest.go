@@ -1,0 +1,125 @@
+// Package baseline writes a Parquet snapshot of a mydumper dump or a live
+// server, and opens one for reading.
+//
+// Invariant: a folder is a snapshot if and only if it has a manifest, and every
+// file that a manifest lists was on disk before the manifest was.
+package baseline
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/internal/mysqltext"
+)
+
+// FormatVersion is the version of the snapshots that this package writes.
+const FormatVersion = 1
+
+const manifestName = "manifest.json"
+
+// Origin is what a snapshot was made from.
+type Origin string
+
+// The origins.
+const (
+	// OriginDump snapshots hold FLOATs to the six digits that a dump has.
+	OriginDump Origin = "dump"
+	OriginLive Origin = "live"
+)
+
+// Manifest describes a snapshot.
+type Manifest struct {
+	FormatVersion int       `json:"format_version"`
+	CreatedAt     time.Time `json:"created_at"`
+	// DataTime is when the dump or the scan began.
+	DataTime time.Time            `json:"data_time"`
+	Origin   Origin               `json:"origin"`
+	Scope    Scope                `json:"scope"`
+	Position consistency.Position `json:"position"`
+	Tables   []Table              `json:"tables"`
+}
+
+// Scope is the tables that a snapshot was meant to hold.
+type Scope struct {
+	consistency.Scope
+	// Schemas are the databases in which the patterns applied. None means all but the system's.
+	Schemas []string `json:"schemas"`
+}
+
+// Table is one table of a snapshot. Its digest is of the source's rows, before encoding.
+type Table struct {
+	consistency.Summary
+	Files []File `json:"files"`
+}
+
+// File is one Parquet file of a table.
+type File struct {
+	// Path is relative to the snapshot, with forward slashes.
+	Path   string `json:"path"`
+	Bytes  int64  `json:"bytes"`
+	Rows   int64  `json:"rows"`
+	SHA256 string `json:"sha256"`
+}
+
+// Validate reports the first way in which the manifest is incomplete or contradicts itself.
+func (m *Manifest) Validate() error {
+	switch {
+	case m.FormatVersion > FormatVersion:
+		return fmt.Errorf("its format_version is %d, and this rowproof reads up to %d; upgrade rowproof", m.FormatVersion, FormatVersion)
+	case m.FormatVersion < 1:
+		return errors.New("it has no format_version, so rowproof did not write it")
+	case m.Origin != OriginDump && m.Origin != OriginLive:
+		return fmt.Errorf("its origin is %q", m.Origin)
+	case len(m.Tables) == 0:
+		return errors.New("it lists no table")
+	}
+	if _, err := m.Scope.Matcher(); err != nil {
+		return err
+	}
+	names, paths := make(map[consistency.TableName]bool), make(map[string]bool)
+	for _, t := range m.Tables {
+		if names[t.TableName] {
+			return fmt.Errorf("it lists %s twice", t.TableName)
+		}
+		names[t.TableName] = true
+		if err := t.validate(paths); err != nil {
+			return fmt.Errorf("%s: %w", t.TableName, err)
+		}
+	}
+	return nil
+}
+
+func (t *Table) validate(paths map[string]bool) error {
+	switch {
+	case t.Schema == "" || t.Table.Table == "":
+		return errors.New("a table has no name")
+	case len(t.Columns) == 0 || len(t.Files) == 0:
+		return errors.New("it has no columns or no files")
+	case consistency.DigestVersionOf(t.Digest) == "":
+		return fmt.Errorf("%q is not a digest", t.Digest)
+	}
+	for _, c := range t.Columns {
+		if _, err := mysqltext.ParseType(c.Type, c.Charset); err != nil {
+			return err
+		}
+	}
+	rows := t.Rows
+	for _, f := range t.Files {
+		if !fs.ValidPath(f.Path) || strings.ContainsAny(f.Path, `\:`) || strings.Count(f.Path, "/") != 2 || paths[f.Path] {
+			return fmt.Errorf("the path %q is not in a table's folder, or is listed twice", f.Path)
+		}
+		if sum, err := hex.DecodeString(f.SHA256); err != nil || len(sum) != 32 || f.Bytes < 0 || f.Rows < 0 {
+			return fmt.Errorf("%s has no proper size, row count or SHA-256", f.Path)
+		}
+		paths[f.Path], rows = true, rows-f.Rows
+	}
+	if rows != 0 {
+		return fmt.Errorf("its files do not add up to its %d rows", t.Rows)
+	}
+	return nil
+}

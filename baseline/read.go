@@ -1,0 +1,138 @@
+package baseline
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/internal/parquetio"
+)
+
+// shareBytes is about one row group, the least that a thread can decode alone.
+const shareBytes = 16 << 20
+
+// Damage is what can be wrong with a file of a snapshot.
+type Damage string
+
+// The kinds of damage.
+const (
+	Missing     Damage = "missing"
+	Extra       Damage = "extra"
+	Truncated   Damage = "truncated"
+	Altered     Damage = "altered"
+	Undecodable Damage = "undecodable"
+)
+
+// DamageError is proof that a file is not as it was written. Failing to read it is not.
+type DamageError struct {
+	Path   string
+	Damage Damage
+	Detail string
+}
+
+func (e *DamageError) Error() string { return fmt.Sprintf("%s is %s: %s", e.Path, e.Damage, e.Detail) }
+
+// Parts divides the rows of one of the manifest's tables. Scanning all the
+// parts also checks each file's size, SHA-256 and row count, so no row can be
+// trusted until all have ended well. A damaged file gives a [*DamageError].
+func (s *Snapshot) Parts(t *Table) []consistency.Part {
+	var parts []consistency.Part
+	for _, listed := range t.Files {
+		f := &storedFile{File: listed, snapshot: s, columns: t.Columns}
+		// The cap keeps a wrong size in the manifest from making millions.
+		shares := int(min(listed.Bytes/shareBytes+1, 64))
+		for share := range shares {
+			parts = append(parts, consistency.Part{
+				Size: listed.Bytes / int64(shares),
+				Done: func(rows int64) float64 { return float64(rows) * float64(shares) / float64(listed.Rows+1) },
+				Scan: func(ctx context.Context, emit func(consistency.Row) error) error {
+					return f.scan(ctx, share, shares, emit)
+				},
+			})
+		}
+	}
+	return parts
+}
+
+type storedFile struct {
+	File
+	snapshot *Snapshot
+	columns  []consistency.Column
+
+	mu  sync.Mutex
+	sha string // of the file as found; empty until it has been read
+}
+
+func (f *storedFile) damaged(damage Damage, format string, args ...any) error {
+	return &DamageError{f.Path, damage, fmt.Sprintf(format, args...)}
+}
+
+func (f *storedFile) scan(ctx context.Context, share, shares int, emit func(consistency.Row) error) error {
+	in, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = in.Close() }()
+	// The other shares need not wait for this: the decoder is safe on any bytes.
+	if share == 0 {
+		if err := f.checkSHA(ctx, in); err != nil {
+			return err
+		}
+	}
+	parquet, err := parquetio.Open(in, f.Bytes, f.columns, f.snapshot.codec)
+	if err == nil && parquet.Rows() != f.Rows {
+		return cmp.Or(f.checkSHA(ctx, in), f.damaged(Altered, "it has %d rows, and the manifest says %d", parquet.Rows(), f.Rows))
+	}
+	if err == nil {
+		err = parquet.Scan(ctx, parquet.Groups()*share/shares, parquet.Groups()*(share+1)/shares, emit)
+	}
+	if errors.Is(err, parquetio.ErrCorrupt) {
+		return cmp.Or(f.checkSHA(ctx, in), f.damaged(Undecodable, "%v", err))
+	}
+	return err
+}
+
+func (f *storedFile) open() (*os.File, error) {
+	name := filepath.Join(f.snapshot.dir, filepath.FromSlash(f.Path))
+	switch info, err := os.Stat(name); {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), err == nil && !info.Mode().IsRegular():
+		return nil, f.damaged(Missing, "the manifest lists it")
+	case err != nil:
+		return nil, err
+	case info.Size() < f.Bytes:
+		return nil, f.damaged(Truncated, "it has %d of its %d bytes", info.Size(), f.Bytes)
+	case info.Size() > f.Bytes:
+		return nil, f.damaged(Altered, "it has %d bytes, and the manifest says %d", info.Size(), f.Bytes)
+	}
+	return os.Open(name)
+}
+
+func (f *storedFile) checkSHA(ctx context.Context, in io.ReaderAt) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.sha == "" {
+		sum, buffer := sha256.New(), make([]byte, min(f.Bytes+1, 256<<10))
+		for at := int64(0); at < f.Bytes; at += shareBytes {
+			_, err := io.CopyBuffer(sum, io.NewSectionReader(in, at, shareBytes), buffer)
+			if err := cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+		}
+		f.sha = hex.EncodeToString(sum.Sum(nil))
+	}
+	if !strings.EqualFold(f.sha, f.SHA256) {
+		return f.damaged(Altered, "its SHA-256 is not the manifest's")
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package baseline
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/internal/mydumper"
+	"github.com/rowproof/rowproof/internal/mysqlconn"
+	"github.com/rowproof/rowproof/internal/work"
+)
+
+// tableReader is what a dump and a live view have in common.
+type tableReader interface {
+	Position() consistency.Position
+	Time() time.Time
+	Read(context.Context, consistency.TableName) (consistency.Table, []consistency.Part, error)
+	Summarize(context.Context, consistency.TableName, *consistency.Hasher) (consistency.Summary, error)
+}
+
+// source is what a snapshot is being made from.
+type source struct {
+	tableReader
+	origin  Origin
+	schemas []string
+	tables  []consistency.TableName
+	threads int
+	close   func(context.Context)
+}
+
+func openSource(ctx context.Context, address string, opts Options) (*source, error) {
+	info, err := os.Stat(address)
+	switch {
+	case err == nil && info.IsDir():
+		return openDump(ctx, address, opts)
+	case address == "" || mysqlconn.IsAddress(address):
+		return openLive(ctx, address, opts)
+	case err == nil:
+		err = errors.New(address + " is a file")
+	}
+	return nil, errors.Join(err, errors.New("the source must be a mydumper folder, or an address such as mysql://user:password@host/database"))
+}
+
+func openDump(ctx context.Context, dir string, opts Options) (*source, error) {
+	if opts.Lock {
+		return nil, errors.New("--lock is for a live server, and the source is a dump")
+	}
+	dump, err := mydumper.Open(ctx, dir, mydumper.Options{TimeZone: opts.DumpTimeZone, Unlocked: opts.UnlockedDump, Threads: opts.Threads})
+	if damage, ok := errors.AsType[*mydumper.Fault](err); ok {
+		damage.File = filepath.Join(dir, damage.File)
+	}
+	if err != nil {
+		return nil, err
+	}
+	tables, err := opts.Scope.Select(dump.Tables())
+	return &source{dump, OriginDump, dump.Schemas(), tables, work.Threads(opts.Threads), func(context.Context) {}}, err
+}
+
+func openLive(ctx context.Context, address string, opts Options) (*source, error) {
+	if opts.DumpTimeZone != "" || opts.UnlockedDump {
+		return nil, errors.New("--dump-time-zone and --unlocked-dump are for a dump, and the source is a live server")
+	}
+	var schemas []string
+	view, err := consistency.OpenView(ctx, address, consistency.ViewOptions{
+		Connections: opts.Threads, Lock: opts.Lock, ExactFloats: true,
+		Choose: func(database string, tables []consistency.TableName) ([]consistency.TableName, error) {
+			schemas = slices.DeleteFunc([]string{database}, func(name string) bool { return name == "" })
+			return opts.Scope.Select(tables)
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &source{view, OriginLive, schemas, view.Tables(), view.Connections(), view.Close}, nil
+}

@@ -1,0 +1,166 @@
+package baseline
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash"
+	"os"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/internal/parquetio"
+)
+
+// footerKey names the footer entry in which a file describes itself.
+const footerKey = "rowproof"
+
+type footer struct {
+	FormatVersion int `json:"format_version"`
+	consistency.TableName
+	Rows     int64                `json:"rows"`
+	Digest   string               `json:"digest"`
+	Position consistency.Position `json:"position"`
+}
+
+// tableWriter writes one table's files, from any number of tasks at once.
+type tableWriter struct {
+	source   *source
+	dir      *folder
+	path     string
+	table    consistency.Table
+	codec    *parquetio.Codec
+	partSize int64
+
+	mu      sync.Mutex
+	pending int      // tasks
+	written [][]File // by task
+	sum     consistency.Hasher
+	result  Table
+}
+
+// run writes a task's rows. The last task of a table to end also finishes it.
+func (w *tableWriter) run(ctx context.Context, t task) error {
+	if err := os.MkdirAll(w.dir.path(w.path), 0o777); err != nil {
+		return err
+	}
+	var open *partFile
+	defer func() {
+		if open != nil {
+			_ = open.file.Close()
+		}
+	}()
+	end := func() error {
+		if open == nil {
+			return nil
+		}
+		ended := open
+		open = nil
+		return w.closeFile(ended, t.index)
+	}
+	files := 0
+	write := func(row consistency.Row) (err error) {
+		if open == nil {
+			if open, err = w.createFile(t.index, files); err != nil {
+				return err
+			}
+			files++
+		}
+		open.sum.AddRow(row.Text)
+		if err := open.parquet.Write(row); err != nil || !open.parquet.Full(w.partSize) {
+			return err
+		}
+		return end()
+	}
+	for _, part := range t.parts {
+		if err := part.Scan(ctx, write); err != nil {
+			return err
+		}
+	}
+	if err := end(); err != nil {
+		return err
+	}
+	w.mu.Lock()
+	w.pending--
+	last := w.pending == 0
+	w.mu.Unlock()
+	if !last {
+		return nil
+	}
+	return w.finish(ctx)
+}
+
+// finish numbers the files in the source's order, and makes their names durable.
+func (w *tableWriter) finish(ctx context.Context) (err error) {
+	if w.result.Summary, err = w.source.Summarize(ctx, w.table.TableName, &w.sum); err != nil {
+		return err
+	}
+	if w.sum.Count() == 0 { // readers still need its columns
+		empty, err := w.createFile(0, 0)
+		if err != nil {
+			return err
+		}
+		if err := w.closeFile(empty, 0); err != nil {
+			return err
+		}
+	}
+	w.result.Files = slices.Concat(w.written...)
+	for i := range w.result.Files {
+		draft, name := &w.result.Files[i].Path, fmt.Sprintf("%s/part-%05d.parquet", w.path, i)
+		if err := os.Rename(w.dir.path(*draft), w.dir.path(name)); err != nil {
+			return err
+		}
+		*draft = name
+	}
+	return errors.Join(syncDir(w.dir.path(w.path)), syncDir(w.dir.path(path.Dir(w.path))))
+}
+
+// partFile is a file being written.
+type partFile struct {
+	path    string
+	file    *os.File
+	parquet *parquetio.Writer
+	sum     consistency.Hasher
+	sha     hash.Hash
+	bytes   int64
+}
+
+func (p *partFile) Write(data []byte) (int, error) {
+	p.sha.Write(data)
+	p.bytes += int64(len(data))
+	return p.file.Write(data)
+}
+
+func (w *tableWriter) createFile(task, n int) (_ *partFile, err error) {
+	p := &partFile{path: fmt.Sprintf("%s/part-%d-%d.tmp", w.path, task, n), sha: sha256.New()}
+	if p.parquet, err = parquetio.NewWriter(p, w.table.Columns, w.codec); err != nil {
+		return nil, err
+	}
+	if p.file, err = os.OpenFile(w.dir.path(p.path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (w *tableWriter) closeFile(p *partFile, task int) error {
+	text, err := json.Marshal(footer{FormatVersion, w.table.TableName, p.sum.Count(), p.sum.Digest(), w.source.Position()})
+	if err == nil {
+		err = p.parquet.Close(footerKey, string(text))
+	}
+	if err == nil {
+		err = p.file.Sync()
+	}
+	if err := errors.Join(err, p.file.Close()); err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.sum.Merge(&p.sum)
+	w.written[task] = append(w.written[task], File{p.path, p.bytes, p.sum.Count(), hex.EncodeToString(p.sha.Sum(nil))})
+	return nil
+}
