@@ -228,11 +228,18 @@ func (v *View) stillAt(ctx context.Context) (still bool, err error) {
 // been read, as its Summary describes them. For Unknown it also says why.
 func (v *View) Relate(ctx context.Context, recorded Position, table Summary) (relation Relation, why string, err error) {
 	relation = v.log.relate(recorded, v.position)
-	if relation == Same && table.Position != nil {
-		// The rows are from some moment between the view's position and now.
-		var still bool
-		if still, err = v.stillAt(ctx); !still {
+	if t := v.tables[table.TableName]; t != nil && table.Position != nil {
+		// The rows are from some moment between the view's position and now,
+		// and from no one moment if the snapshot did not hold the table still.
+		still, err := v.stillAt(ctx)
+		switch held := t.transactional() && !v.position.Exact; {
+		case err != nil:
+			return Unknown, "", err
+		case still:
+		case relation == Same:
 			relation = Past
+		case !held && (relation == Absent || relation == Unrelated):
+			return Unknown, "the snapshot on the server did not hold this table still", nil
 		}
 	}
 	if relation == Unknown {
@@ -240,7 +247,7 @@ func (v *View) Relate(ctx context.Context, recorded Position, table Summary) (re
 			why = fmt.Sprintf("the recorded position (%s) and the server's (%s) cannot be compared", recorded, v.position)
 		}
 	}
-	return relation, why, err
+	return relation, why, nil
 }
 
 // Lacks reports whether the server has no such base table. information_schema

@@ -1,0 +1,87 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Verdict is what a check established. The zero value claims nothing.
+type Verdict int
+
+// The verdicts.
+const (
+	// Inconclusive means that the check ran and cannot tell.
+	Inconclusive Verdict = iota
+	// Match means equal, under the rules and the coverage that the report lists.
+	Match
+	// Mismatch means proven different, or damaged.
+	Mismatch
+	// Error means that the check could not run.
+	Error
+)
+
+func (v Verdict) String() string {
+	switch v {
+	case Match:
+		return "match"
+	case Mismatch:
+		return "mismatch"
+	case Error:
+		return "error"
+	default:
+		return "inconclusive"
+	}
+}
+
+// MarshalText gives the verdict's name.
+func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads a verdict's name.
+func (v *Verdict) UnmarshalText(text []byte) error {
+	for *v = Error; *v > Inconclusive && v.String() != string(text); {
+		*v--
+	}
+	if v.String() != string(text) {
+		return fmt.Errorf("%q is not a verdict", text)
+	}
+	return nil
+}
+
+// Worse returns whichever of the two decides a run: mismatch, then error, then inconclusive.
+func (v Verdict) Worse(other Verdict) Verdict {
+	order := []Verdict{Match, Inconclusive, Error, Mismatch}
+	if slices.Index(order, other) > slices.Index(order, v) {
+		return other
+	}
+	return v
+}
+
+// Reason is why a table got its verdict. Later versions may add reasons.
+type Reason string
+
+// The reasons for a match, a mismatch, an inconclusive result and an error, in that order.
+const (
+	// EqualNow: equal to the table as it is now, which is not known to be at the snapshot's position.
+	EqualNow Reason = "equal-now"
+
+	RowsDiffer    Reason = "rows-differ"
+	ColumnsDiffer Reason = "columns-differ"
+	TableMissing  Reason = "table-missing"
+	// DiffersNow: different from the table now, and the snapshot has no position in this server's history.
+	DiffersNow Reason = "differs-now"
+	// FilesDamaged: the report's Files say how.
+	FilesDamaged Reason = "files-damaged"
+	// DigestDiffers: the files are whole, and their rows are not those that the manifest describes.
+	DigestDiffers Reason = "digest-differs"
+
+	SourceMoved     Reason = "source-moved"
+	SourceBehind    Reason = "source-behind"
+	SourceDiverged  Reason = "source-diverged"
+	PositionUnknown Reason = "position-unknown"
+	SchemaChanged   Reason = "schema-changed"
+	// TypesDiffer: the rows' text differs, and so do the types that decide its spelling.
+	TypesDiffer   Reason = "types-differ"
+	DigestVersion Reason = "digest-version"
+
+	Unreadable Reason = "unreadable"
+)
