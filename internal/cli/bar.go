@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/internal/report"
+)
+
+const barSteps = 10_000
+
+// bar shows progress on a terminal. Anywhere else update is nil, and nothing is printed.
+type bar struct {
+	update func(consistency.Progress)
+	close  func()
+}
+
+func (s *session) newBar(label string) bar {
+	terminal, ok := s.stderr.(*os.File)
+	if !ok || !term.IsTerminal(int(terminal.Fd())) || os.Getenv("TERM") == "dumb" {
+		return bar{close: func() {}}
+	}
+	var rows atomic.Int64
+	started := time.Now()
+	rate := decor.Any(func(decor.Statistics) string {
+		n := rows.Load()
+		return fmt.Sprintf("  %s rows  %s rows/s  ETA ", report.Number(n), report.Number(int64(float64(n)/time.Since(started).Seconds())))
+	})
+	screen := mpb.New(mpb.WithOutput(terminal), mpb.WithWidth(30))
+	shown := screen.AddBar(barSteps, mpb.BarRemoveOnComplete(),
+		mpb.PrependDecorators(decor.Name(label)),
+		mpb.AppendDecorators(decor.Percentage(), rate, decor.AverageETA(decor.ET_STYLE_GO)))
+	return bar{
+		update: func(p consistency.Progress) {
+			rows.Store(p.Rows)
+			shown.SetCurrent(min(int64(p.Fraction*barSteps), barSteps-1))
+		},
+		close: func() {
+			shown.Abort(true)
+			screen.Wait()
+		},
+	}
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/internal/report"
+)
+
+func (s *session) checksumCommand() *cobra.Command {
+	var flags common
+	cmd := &cobra.Command{
+		Use:   "checksum SOURCE",
+		Short: "Print each table's digest, at one position",
+		Long: `Print the row count and the digest of each table of a live server, and the
+position at which they were read.
+
+SOURCE is mysql://user:password@host:port/database, or a go-sql-driver DSN. With
+no database, it means all but the system's. SELECT is the only privilege needed.
+
+Exit codes: 0 done, perhaps with warnings; 2 error.`,
+		Example: `  rowproof checksum mysql://user:password@host/shop
+  rowproof checksum mysql://user:password@host --table 'shop.order*' --format json`,
+		Args: arguments("SOURCE"),
+		RunE: func(cmd *cobra.Command, args []string) error { return s.checksum(cmd.Context(), args[0], flags) },
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func (s *session) checksum(ctx context.Context, source string, flags common) error {
+	bar := s.newBar("checksum")
+	result, err := consistency.Checksum(ctx, source, consistency.Options{
+		Scope: flags.scope, Threads: int(flags.threads), Lock: flags.lock, Progress: bar.update,
+	})
+	bar.close()
+	if err != nil && len(result.Failed) == 0 {
+		return err
+	}
+	defer s.warn(report.Warnings(result.Position, result.Tables))
+	if flags.format == formatJSON {
+		return errors.Join(err, report.JSON(s.stdout, &result))
+	}
+	return errors.Join(err, report.Checksums(s.stdout, &result))
+}

@@ -1,0 +1,72 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/rowproof/rowproof/baseline"
+	"github.com/rowproof/rowproof/consistency"
+)
+
+// Checksums prints each table's digest, and the position.
+func Checksums(out io.Writer, result *consistency.Checksums) error {
+	var p page
+	p.digests(result.Position, result.Tables)
+	return p.print(out)
+}
+
+// Manifest prints what a new snapshot in dir holds.
+func Manifest(out io.Writer, dir string, m *baseline.Manifest) error {
+	var rows, bytes int64
+	files := 0
+	for _, t := range m.Tables {
+		rows, files = rows+t.Rows, files+len(t.Files)
+		for _, f := range t.Files {
+			bytes += f.Bytes
+		}
+	}
+	var p page
+	p.digests(m.Position, Summaries(m))
+	p.line("wrote %s: %s, %s, %s in %s", dir, count(len(m.Tables), "table"), count(rows, "row"), size(bytes), count(files, "file"))
+	return p.print(out)
+}
+
+// Summaries lists a manifest's tables without their files.
+func Summaries(m *baseline.Manifest) []consistency.Summary {
+	tables := make([]consistency.Summary, len(m.Tables))
+	for i, t := range m.Tables {
+		tables[i] = t.Summary
+	}
+	return tables
+}
+
+func (p *page) digests(at consistency.Position, tables []consistency.Summary) {
+	names, rows := column(len("TABLE")), column(len("ROWS"))
+	for _, t := range tables {
+		names.fit(t.TableName.String())
+		rows.fit(Number(t.Rows))
+	}
+	p.line("%s  %s  DIGEST", names.left("TABLE"), rows.right("ROWS"))
+	for _, t := range tables {
+		p.line("%s  %s  %s", names.left(t.TableName.String()), rows.right(Number(t.Rows)), t.Digest)
+	}
+	p.line("")
+	p.line("position: %s", position(at))
+}
+
+// Warnings lists what a user must know about digests that were taken without an error.
+func Warnings(at consistency.Position, tables []consistency.Summary) []string {
+	var warnings []string
+	if !at.Exact {
+		warnings = append(warnings, "the position is not exact: "+at.Reason)
+	}
+	for _, t := range tables {
+		if t.Position != nil && at.Exact {
+			warnings = append(warnings, fmt.Sprintf("%s: its position is not exact: %s", t.TableName, t.Position.Reason))
+		}
+		for _, caveat := range t.Caveats {
+			warnings = append(warnings, fmt.Sprintf("%s: %s", t.TableName, caveat))
+		}
+	}
+	return warnings
+}

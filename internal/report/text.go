@@ -1,0 +1,92 @@
+// Package report prints results for people and for programs.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/rowproof/rowproof/baseline"
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/diff"
+)
+
+// JSON prints a result as it is.
+func JSON[Result diff.Report | consistency.Checksums | baseline.Manifest](out io.Writer, result *Result) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}
+
+// Safe escapes whatever in users' text could drive a terminal or start a line.
+func Safe(text string) string {
+	var out strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if unicode.IsGraphic(r) && (r != utf8.RuneError || size > 1) {
+			out.WriteString(text[:size])
+		} else {
+			out.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
+		}
+		text = text[size:]
+	}
+	return out.String()
+}
+
+// page gathers lines, so that one write tells whether all were printed.
+type page struct{ strings.Builder }
+
+func (p *page) line(format string, args ...any) {
+	p.WriteString(strings.TrimRight(Safe(fmt.Sprintf(format, args...)), " ") + "\n")
+}
+
+func (p *page) print(out io.Writer) error {
+	_, err := io.WriteString(out, p.String())
+	return err
+}
+
+// column pads cells to one width.
+type column int
+
+func (c *column) fit(text string) { *c = max(*c, column(runewidth.StringWidth(Safe(text)))) }
+
+func (c *column) left(text string) string { return runewidth.FillRight(Safe(text), int(*c)) }
+
+func (c *column) right(text string) string { return runewidth.FillLeft(Safe(text), int(*c)) }
+
+// Number groups digits in threes.
+func Number(n int64) string {
+	text := strconv.FormatInt(n, 10)
+	for i := len(text) - 3; i > 0; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
+}
+
+func count[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Number(int64(n)) + " " + noun + "s"
+}
+
+func size(bytes int64) string {
+	value, units := float64(bytes)/1000, "kMGT"
+	for ; value >= 1000 && len(units) > 1; units = units[1:] {
+		value /= 1000
+	}
+	return fmt.Sprintf("%.1f %cB", value, units[0])
+}
+
+func position(p consistency.Position) string {
+	if p.Exact {
+		return fmt.Sprintf("%s (exact, %s)", p, p.Method)
+	}
+	return fmt.Sprintf("%s (not exact)", p)
+}
