@@ -91,10 +91,7 @@ func checksumOne(ctx context.Context, s *mysqlconn.Session, name TableName, norm
 		return Summary{}, Position{}, err
 	}
 	var sum Hasher
-	add := func(row Row) error { sum.AddRow(row.Text); return nil }
-	if normalize != nil {
-		add = normalizing(&sum, t.types, normalize)
-	}
+	add := normalizing(&sum, t.types, normalize)
 	if err := v.pool.with(ctx, func(s *mysqlconn.Session) error { return v.scan(ctx, s, t, "", add) }); err != nil {
 		return Summary{}, Position{}, err
 	}
@@ -106,6 +103,9 @@ func checksumOne(ctx context.Context, s *mysqlconn.Session, name TableName, norm
 }
 
 func normalizing(sum *Hasher, types []mysqltext.Type, normalize func([]byte, string) []byte) func(Row) error {
+	if normalize == nil {
+		return func(row Row) error { sum.AddRow(row.Text); return nil }
+	}
 	values := make([][]byte, len(types))
 	var text []byte
 	return func(row Row) error {

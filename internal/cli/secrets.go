@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// passwordShapes find a password, with the text around it, in an address or in the mysql client's -p.
-var passwordShapes = regexp.MustCompile(`(?s)^(?:[^:]*://)?[^:]*(:.+@)|^(-p.+)`)
+// passwordShapes find a password, with the text around it: in an address, in
+// a URL that lacks its host, and in the mysql client's -p.
+var passwordShapes = regexp.MustCompile(`(?s)^(?:[^:]*://)?[^:]*(:.+@)|^[^:]*://[^:@]*(:[^@]+)$|^(-p.+)`)
 
 // secretsIn returns a replacer that hides the passwords in args. An error may
 // repeat any argument that was typed in the wrong place, bare or quoted.
@@ -15,7 +16,7 @@ func secretsIn(args []string) *strings.Replacer {
 	var pairs []string
 	for _, arg := range args {
 		found := passwordShapes.FindStringSubmatch(arg)
-		for i, mask := range []string{":***@", "-p***"} {
+		for i, mask := range []string{":***@", ":***", "-p***"} {
 			if found == nil || found[i+1] == "" || strings.HasPrefix(found[i+1], "://") {
 				continue
 			}

@@ -1,0 +1,205 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rowproof/rowproof/internal/fixture"
+	"github.com/rowproof/rowproof/internal/testserver"
+)
+
+const asCommand = "ROWPROOF_TEST_AS_COMMAND"
+
+var fleet testserver.Fleet
+
+// TestMain lets the test binary stand in for the command, so that tests see real signals and exit codes.
+func TestMain(m *testing.M) {
+	if os.Getenv(asCommand) != "" {
+		main()
+	}
+	defer fleet.Stop()
+	m.Run()
+}
+
+type process struct {
+	*exec.Cmd
+	stdout, stderr bytes.Buffer
+}
+
+func startProgram(t *testing.T, program string, args ...string) *process {
+	t.Helper()
+	p := &process{Cmd: exec.CommandContext(t.Context(), program, args...)}
+	p.Env, p.Stdout, p.Stderr, p.Dir = append(os.Environ(), asCommand+"=1"), &p.stdout, &p.stderr, t.TempDir()
+	require.NoError(t, p.Start())
+	return p
+}
+
+func (p *process) expect(t *testing.T, exit int) *process {
+	t.Helper()
+	_ = p.Wait()
+	require.Equal(t, exit, p.ProcessState.ExitCode(), "%q\n%s%s", p.Args[1:], &p.stdout, &p.stderr)
+	return p
+}
+
+func self(t *testing.T) string {
+	t.Helper()
+	program, err := os.Executable()
+	require.NoError(t, err)
+	return program
+}
+
+func run(t *testing.T, exit int, args ...string) *process {
+	t.Helper()
+	return startProgram(t, self(t), args...).expect(t, exit)
+}
+
+func TestExitCodesAndOutput(t *testing.T) {
+	s := fleet.One(t)
+	db := s.Database(t, "CREATE TABLE t (id INT PRIMARY KEY, v TEXT, w TEXT); INSERT INTO t VALUES (1, NULL, '')")
+	source, out := s.User(t, db, "SELECT ON "+db+".*"), filepath.Join(t.TempDir(), "out")
+	const digest = "v3:7797d7bf629a79ba00cead1d7113725c"
+
+	checksum := run(t, 0, "checksum", source)
+	assert.Contains(t, checksum.stdout.String(), digest)
+	assert.Empty(t, checksum.stderr.String(), "no progress unless on a terminal")
+	assert.Contains(t, run(t, 0, "baseline", source, out).stdout.String(), digest)
+	run(t, 2, "baseline", source, out)
+	run(t, 0, "verify", out)
+	run(t, 0, "verify", out, "--source", source, "--threads", "1")
+	run(t, 2, "verify", out, "--source", "")
+
+	s.Exec(t, "SET sql_log_bin = 0; DELETE FROM "+db+".t")
+	var report struct {
+		FormatVersion  int `json:"format_version"`
+		Check, Verdict string
+		Equal          *bool
+		Tables         []json.RawMessage
+	}
+	require.NoError(t, json.Unmarshal(run(t, 1, "verify", out, "--source", source, "--format", "json").stdout.Bytes(), &report))
+	assert.Equal(t, "1 source mismatch false", fmt.Sprint(report.FormatVersion, " ", report.Check, " ", report.Verdict, " ", *report.Equal))
+	at := fmt.Sprintf(`{"gtid_set": %q, "server": %q, "exact": true, "method": "quiet"}`, s.Value(t, "SELECT @@gtid_executed"), s.Value(t, "SELECT @@server_uuid"))
+	assert.JSONEq(t, fmt.Sprintf(`{"schema": %q, "table": "t", "verdict": "mismatch", "reason": "rows-differ",
+		"detail": "the row count is 0 in the source and 1 in the target",
+		"source": {"rows": 0, "digest": "v3:00000000000000000000000000000000", "position": %s},
+		"target": {"rows": 1, "digest": %q, "position": %[2]s},
+		"coverage": {"mode": "full", "fraction": 1, "skipped_columns": []}, "rules": [], "key": ["id"]}`, db, at, digest), string(report.Tables[0]))
+
+	s.Exec(t, "INSERT INTO "+db+".t (id) VALUES (2)")
+	assert.Contains(t, run(t, 3, "verify", out, "--source", source).stdout.String(), "source-moved")
+}
+
+func TestAnInexactPositionIsAWarning(t *testing.T) {
+	s := fleet.One(t)
+	s.WithoutGTIDs(t)
+	p := run(t, 0, "checksum", s.URL(s.Database(t, "CREATE TABLE t (id INT)")), "--format", "json")
+	assert.Contains(t, p.stdout.String(), `"exact": false`)
+	assert.Contains(t, p.stderr.String(), "not exact")
+}
+
+func TestUsage(t *testing.T) {
+	assert.Contains(t, run(t, 0, "--version").stdout.String(), "rowproof version ")
+	for _, command := range []string{"checksum", "baseline", "verify"} {
+		assert.Contains(t, run(t, 0, command, "--help").stdout.String(), "Examples:")
+	}
+	dump := fixture.Path("examples/shop-dump")
+	for _, args := range [][]string{
+		{}, {"verfy"}, {"verify"}, {"verify", ""}, {"verify", dump}, {"verify", "a", "b"}, {"verify", "a", "--strict"},
+		{"checksum", dump}, {"checksum", ""}, {"baseline", dump}, {"baseline", "", "out"}, {"baseline", "absent", "out"}, {"baseline", dump, ""},
+		{"baseline", dump, "out", "--threads", "0"}, {"baseline", dump, "out", "--format", "xml"}, {"baseline", dump, "out", "--lock"},
+		{"baseline", dump, "out", "--table", "absent"}, {"baseline", dump, "out", "--table", ""}, {"baseline", dump, "out", "--dump-time-zone", "Nowhere"},
+	} {
+		p := run(t, 2, args...)
+		assert.Empty(t, p.stdout.String(), args)
+		assert.NotEmpty(t, p.stderr.String(), args)
+		assert.NoDirExists(t, filepath.Join(p.Dir, "out"))
+	}
+}
+
+func TestNoOutputHoldsAPassword(t *testing.T) {
+	s, dump := fleet.One(t), fixture.Path("examples/shop-dump")
+	for _, password := range []string{"hunter2", `hunter2@/:"%zz//x`} {
+		for _, address := range []string{
+			"mysql://nobody:" + password + "@" + s.Addr + "/db", "nobody:" + password + "@tcp(" + s.Addr + ")/db",
+			"mysq://nobody:" + password + "@" + s.Addr, "mysql://nobody:" + password, "mysql:/nobody:" + password + "@" + s.Addr,
+		} {
+			for _, args := range [][]string{
+				{"checksum", address}, {"baseline", address, "out"}, {"baseline", dump, address}, {address},
+				{"verify", address, "--format", "json"}, {"verify", "x", "--threads", address}, {"verify", "x", "--format=" + address},
+				{"baseline", dump, "out", "--table", address}, {"checksum", "-p" + password},
+			} {
+				p := run(t, 2, args...)
+				assert.NotContains(t, p.stdout.String()+p.stderr.String(), "hunter2")
+			}
+		}
+	}
+}
+
+func TestNamesCannotDriveATerminal(t *testing.T) {
+	dump := fixture.Folder(t, map[string]string{
+		"metadata":        fixture.Started + fixture.Finished,
+		"db.t-schema.sql": "CREATE TABLE `a\x1b[2J\nmatch\u202e` (`id` int, `b\x1b` int);",
+		"db.t.sql":        "INSERT INTO `a\x1b[2J\nmatch\u202e` (`id`) VALUES (1);",
+	})
+	out := filepath.Join(t.TempDir(), "out")
+	for _, p := range []*process{run(t, 0, "baseline", dump, out), run(t, 0, "verify", out), run(t, 2, "verify", out, "--table", "x")} {
+		output := p.stdout.String() + p.stderr.String()
+		assert.Contains(t, output, `a\x1b[2J`)
+		assert.False(t, strings.ContainsAny(output, "\x1b\u202e"), output)
+	}
+}
+
+// slowDump is big enough for a signal to arrive while its snapshot is being written.
+func slowDump(t *testing.T) string {
+	t.Helper()
+	var rows strings.Builder
+	for id := range 100_000 {
+		fmt.Fprintf(&rows, "INSERT INTO `t` VALUES(%d,'%x');\n", id, id*id)
+	}
+	dir := fixture.Folder(t, fixture.OneTable("`id` int, `v` text", rows.String()))
+	for chunk := 1; chunk < 40; chunk++ {
+		require.NoError(t, os.Link(filepath.Join(dir, "db.t.00000.sql"), filepath.Join(dir, fmt.Sprintf("db.t.%05d.sql", chunk))))
+	}
+	return dir
+}
+
+func TestAfterAKillOrAFullDiskNothingVerifiesAndTheCommandRunsAgain(t *testing.T) {
+	dump := slowDump(t)
+	signal := func(signal os.Signal, exit int) func(out string) {
+		return func(out string) {
+			p := startProgram(t, self(t), "baseline", dump, out, "--threads", "1")
+			require.Eventually(t, func() bool {
+				parts, _ := filepath.Glob(filepath.Join(out, "*/*/part-*"))
+				return len(parts) > 0
+			}, time.Minute, time.Millisecond)
+			require.NoError(t, p.Process.Signal(signal))
+			p.expect(t, exit)
+		}
+	}
+	for name, interrupt := range map[string]func(out string){
+		"killed": signal(syscall.SIGKILL, -1), "Ctrl-C": signal(syscall.SIGINT, 2), "terminated": signal(syscall.SIGTERM, 2),
+		"a write fails": func(out string) {
+			startProgram(t, "sh", "-c", `ulimit -f 100; exec "$@"`, "sh", self(t), "baseline", dump, out).expect(t, 2)
+		},
+	} {
+		out := filepath.Join(t.TempDir(), "out")
+		if interrupt(out); name != "killed" {
+			assert.NoDirExists(t, out, name)
+		}
+		run(t, 2, "verify", out)
+		run(t, 0, "baseline", dump, out)
+		assert.Contains(t, run(t, 0, "verify", out).stdout.String(), "4,000,000 rows", name)
+	}
+}
