@@ -1,0 +1,28 @@
+#!/bin/sh
+# Usage: test.sh [all]
+# Finds or installs the programs that the tests start, then runs the tests.
+set -eu
+
+# conda-forge has neither MariaDB's server nor mydumper.
+from_system() {
+	PATH=$PATH:/usr/sbin command -v "$1" || { echo "$1 is missing; on Debian: apt-get install $2" >&2 && exit 1; }
+}
+
+if [ "${1:-}" = all ]; then
+	mariadbd=$(from_system mariadbd "mariadb-server-core mariadb-client")
+	ROWPROOF_TEST_MYDUMPER=$(from_system mydumper mydumper)
+	readers=$(sh scripts/install.sh readers duckdb-cli pyarrow)
+	export ROWPROOF_TEST_MYDUMPER ROWPROOF_TEST_DUCKDB="$readers/duckdb" ROWPROOF_TEST_PYTHON="$readers/python"
+	servers=
+	for version in 8.4.2 8.0.33 9.6.0; do
+		servers=$servers$(sh scripts/install.sh "mysql-$version" "mysql-server=$version")/mysqld:
+	done
+	export ROWPROOF_TEST_SERVERS="$servers$mariadbd"
+elif [ -z "${ROWPROOF_TEST_SERVERS:-}" ] && ! docker info >/dev/null 2>&1 &&
+	! mysqld --no-defaults --version 2>/dev/null | grep -q ' Ver [89]\.'; then
+	bin=$(sh scripts/install.sh mysql-8.4.2 mysql-server=8.4.2)
+	export ROWPROOF_TEST_SERVERS="$bin/mysqld"
+fi
+
+# One package at a time, since each starts servers of its own.
+exec go test -p 1 -count 1 -timeout 30m ./...
