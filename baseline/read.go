@@ -46,10 +46,17 @@ func (e *DamageError) Error() string { return fmt.Sprintf("%s is %s: %s", e.Path
 // Parts divides the rows of one of the manifest's tables. Scanning all the
 // parts also checks each file's size, SHA-256 and row count, so no row can be
 // trusted until all have ended well. A damaged file gives a [*DamageError].
-func (s *Snapshot) Parts(t *Table) []consistency.Part {
+func (s *Snapshot) Parts(t *Table) []consistency.Part { return s.parts(t, nil) }
+
+// Select is like Parts, but decodes less. The files are still checked whole.
+func (s *Snapshot) Select(t *Table, selection consistency.Selection) []consistency.Part {
+	return s.parts(t, &selection)
+}
+
+func (s *Snapshot) parts(t *Table, selection *consistency.Selection) []consistency.Part {
 	var parts []consistency.Part
 	for _, listed := range t.Files {
-		f := &storedFile{File: listed, snapshot: s, columns: t.Columns}
+		f := &storedFile{File: listed, snapshot: s, columns: t.Columns, selection: selection}
 		// The cap keeps a wrong size in the manifest from making millions.
 		shares := int(min(listed.Bytes/shareBytes+1, 64))
 		for share := range shares {
@@ -67,8 +74,9 @@ func (s *Snapshot) Parts(t *Table) []consistency.Part {
 
 type storedFile struct {
 	File
-	snapshot *Snapshot
-	columns  []consistency.Column
+	snapshot  *Snapshot
+	columns   []consistency.Column
+	selection *consistency.Selection
 
 	mu  sync.Mutex
 	sha string // of the file as found; empty until it has been read
@@ -95,7 +103,7 @@ func (f *storedFile) scan(ctx context.Context, share, shares int, emit func(cons
 		return cmp.Or(f.checkSHA(ctx, in), f.damaged(Altered, "it has %d rows, and the manifest says %d", parquet.Rows(), f.Rows))
 	}
 	if err == nil {
-		err = parquet.Scan(ctx, parquet.Groups()*share/shares, parquet.Groups()*(share+1)/shares, emit)
+		err = parquet.Scan(ctx, parquet.Groups()*share/shares, parquet.Groups()*(share+1)/shares, f.selection, emit)
 	}
 	if errors.Is(err, parquetio.ErrCorrupt) {
 		return cmp.Or(f.checkSHA(ctx, in), f.damaged(Undecodable, "%v", err))

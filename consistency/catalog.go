@@ -149,6 +149,7 @@ func (c catalog) showCreate(ctx context.Context, t *liveTable) (string, error) {
 func (t *liveTable) setColumns(rows [][]string) error {
 	for _, row := range rows {
 		if generated := row[3] != ""; generated {
+			t.GeneratedColumns = append(t.GeneratedColumns, row[0])
 			continue
 		}
 		column := Column{Name: row[0], Type: row[1], Charset: mysqltext.CharsetName(row[2])}

@@ -8,16 +8,41 @@ import (
 	"github.com/rowproof/rowproof/internal/mysqlconn"
 	"github.com/rowproof/rowproof/internal/mysqltext"
 	"github.com/rowproof/rowproof/internal/sqltext"
+	"github.com/rowproof/rowproof/internal/where"
 )
 
 func (t *liveTable) field(column int) mysqlconn.Field {
 	return mysqlconn.Field{SQL: sqltext.Name(t.Columns[column].Name), Type: t.types[column]}
 }
 
-// scan reads the rows of t that the SQL in filter selects.
-func (v *View) scan(ctx context.Context, s *mysqlconn.Session, t *liveTable, filter string, emit func(Row) error) error {
+func (t *liveTable) allColumns() []int {
+	columns := make([]int, len(t.Columns))
+	for i := range columns {
+		columns[i] = i
+	}
+	return columns
+}
+
+// condition gives the SQL of as much of a filter as the server reads as we do.
+func (t *liveTable) condition(filter string) (string, error) {
+	if filter == "" {
+		return "", nil
+	}
+	names := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		names[i] = c.Name
+	}
+	bound, err := where.Compile(filter, names, t.types)
+	if err != nil {
+		return "", err
+	}
+	return bound.SQL(), nil
+}
+
+// scan reads some columns of the rows of t that the SQL in filter selects.
+func (v *View) scan(ctx context.Context, s *mysqlconn.Session, t *liveTable, columns []int, filter string, emit func(Row) error) error {
 	var fields, exact []mysqlconn.Field
-	for i := range t.Columns {
+	for _, i := range columns {
 		field := t.field(i)
 		fields = append(fields, field)
 		if v.exactFloats && field.Type.Kind == mysqltext.Float {

@@ -30,7 +30,7 @@ const (
 // Invariant: the ranges cover each row exactly once, however wrong the
 // estimates are. The first and last are open, each shares a bound with the
 // next, and the bounds ascend in the server's own order.
-func (v *View) split(ctx context.Context, t *liveTable) ([]Part, error) {
+func (v *View) split(ctx context.Context, t *liveTable, columns []int, condition string) ([]Part, error) {
 	size := max(t.bytes, t.rows*leastRowBytes)
 	partSize := min(max(size/int64(len(v.sessions)*partsPerConnection), v.leastPart), largestPart)
 	count := int(min(size/partSize, t.rows))
@@ -58,7 +58,14 @@ func (v *View) split(ctx context.Context, t *liveTable) ([]Part, error) {
 					if err != nil || !exists {
 						return err
 					}
-					return v.scan(ctx, s, t, filter, emit)
+					switch {
+					case condition == "":
+					case filter == "":
+						filter = "WHERE " + condition
+					default:
+						filter += " AND " + condition
+					}
+					return v.scan(ctx, s, t, columns, filter, emit)
 				})
 			},
 		}

@@ -38,7 +38,9 @@ type Table struct {
 	Key []string `json:"key"`
 	// MissingColumns are in the table and not in these rows: a dump left them out.
 	MissingColumns []string `json:"missing_columns"`
-	CreateTable    string   `json:"create_table"`
+	// GeneratedColumns are computed by the server, and are in no digest.
+	GeneratedColumns []string `json:"generated_columns,omitempty"`
+	CreateTable      string   `json:"create_table"`
 }
 
 // Summary is what reading all of a table established.
@@ -61,6 +63,15 @@ type Row struct {
 	// NULL, since Text has only six digits of it. It is nil when the reader
 	// knows no more than Text.
 	Floats []float32
+}
+
+// Selection asks a reader for less than a whole table.
+type Selection struct {
+	// Columns are indexes into the table's, in ascending order. Rows have exactly these.
+	Columns []int
+	// Where is a filter in the language of --where, or empty. It is a hint: the
+	// reader keeps every row that passes, and may keep others.
+	Where string
 }
 
 // Part is a share of a table's rows that can be read beside the others.

@@ -92,7 +92,7 @@ func checksumOne(ctx context.Context, s *mysqlconn.Session, name TableName, norm
 	}
 	var sum Hasher
 	add := normalizing(&sum, t.types, normalize)
-	if err := v.pool.with(ctx, func(s *mysqlconn.Session) error { return v.scan(ctx, s, t, "", add) }); err != nil {
+	if err := v.pool.with(ctx, func(s *mysqlconn.Session) error { return v.scan(ctx, s, t, t.allColumns(), "", add) }); err != nil {
 		return Summary{}, Position{}, err
 	}
 	summary, err := v.Summarize(ctx, name, &sum)

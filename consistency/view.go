@@ -166,8 +166,21 @@ func (v *View) Read(ctx context.Context, name TableName) (Table, []Part, error) 
 	if err != nil {
 		return Table{TableName: name}, nil, err
 	}
-	parts, err := v.split(ctx, t)
+	parts, err := v.split(ctx, t, t.allColumns(), "")
 	return t.Table, parts, err
+}
+
+// Select is like Read, but has the server send less.
+func (v *View) Select(ctx context.Context, name TableName, selection Selection) ([]Part, error) {
+	t, err := v.table(name)
+	if err != nil {
+		return nil, err
+	}
+	condition, err := t.condition(selection.Where)
+	if err != nil {
+		return nil, err
+	}
+	return v.split(ctx, t, selection.Columns, condition)
 }
 
 func (v *View) table(name TableName) (*liveTable, error) {

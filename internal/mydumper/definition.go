@@ -157,6 +157,7 @@ func (d *definition) describe(name consistency.TableName, s *statement) consiste
 	for i, c := range d.columns {
 		switch {
 		case c.generated:
+			t.GeneratedColumns = append(t.GeneratedColumns, c.Name)
 		case s == nil || s.held[i]:
 			t.Columns, keyable[c.Name] = append(t.Columns, c.Column), c.notNull
 		default:

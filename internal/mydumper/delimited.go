@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/rowproof/rowproof/internal/mysqltext"
+	"github.com/rowproof/rowproof/internal/sqltext"
 )
 
 // delimiters are those of a LOAD DATA statement.
@@ -98,7 +99,7 @@ func (p *lineParser) value(data []byte, from int) (int, error) {
 		case i == len(data), data[i] == p.escape[0] && i+1 == len(data):
 			return i, errShort
 		case data[i] == p.escape[0]:
-			cells, i = append(cells, unescape(data[i+1])), i+2
+			cells, i = append(cells, sqltext.Unescape(data[i+1])), i+2
 		case !startsWith(data[i:], p.field) && !startsWith(data[i:], p.line):
 			cells, i = append(cells, data[i]), i+1
 		case p.isNull(data[from:i]):

@@ -10,6 +10,7 @@ import (
 	"math/bits"
 
 	"github.com/rowproof/rowproof/internal/mysqltext"
+	"github.com/rowproof/rowproof/internal/sqltext"
 )
 
 // scanInserts passes each row of the INSERT statements in in, as cells in the file's order.
@@ -220,7 +221,7 @@ func appendEnclosed(dst, data []byte, i int, quote, escape byte) (_ []byte, end 
 		}
 		switch {
 		case data[i] == escape:
-			dst = append(dst, unescape(data[i+1]))
+			dst = append(dst, sqltext.Unescape(data[i+1]))
 		case data[i+1] == quote:
 			dst = append(dst, quote)
 		default:

@@ -2,6 +2,8 @@ package mydumper
 
 import (
 	"strings"
+
+	"github.com/rowproof/rowproof/internal/sqltext"
 )
 
 // token is a word, a quoted name or string, or one other character.
@@ -77,7 +79,7 @@ func (l *lexer) quoted() token {
 		switch c, more := l.text[i], i+1 < len(l.text); {
 		case c == '\\' && quote == '\'' && more:
 			i++
-			text = append(text, unescape(l.text[i]))
+			text = append(text, sqltext.Unescape(l.text[i]))
 		case c != quote:
 			text = append(text, c)
 		case more && l.text[i+1] == quote:
@@ -106,23 +108,4 @@ func (l *lexer) take(words ...string) bool {
 	}
 	*l = ahead
 	return true
-}
-
-// unescape gives the byte that a backslash and c stand for.
-func unescape(c byte) byte {
-	switch c {
-	case '0':
-		return 0
-	case 'b':
-		return '\b'
-	case 'n':
-		return '\n'
-	case 'r':
-		return '\r'
-	case 't':
-		return '\t'
-	case 'Z':
-		return 0x1A
-	}
-	return c
 }

@@ -110,19 +110,10 @@ func appendFree(dst []byte, v float64, significant int) []byte {
 		digits = bytes.TrimRight(text[1:mark], "0")
 	}
 	point := exponent + 1
-	switch {
-	case exponent < -15 || exponent >= 15 && len(digits) <= point:
-		dst = append(dst, digits[0])
-		if len(digits) > 1 {
-			dst = append(append(dst, '.'), digits[1:]...)
-		}
-		return strconv.AppendInt(append(dst, 'e'), int64(exponent), 10)
-	case point <= 0:
-		return append(appendZeros(append(dst, "0."...), -point), digits...)
-	case point >= len(digits):
-		return appendZeros(append(dst, digits...), point-len(digits))
+	if exponent < -15 || exponent >= 15 && len(digits) <= point {
+		return strconv.AppendInt(append(appendPointed(dst, digits, 1), 'e'), int64(exponent), 10)
 	}
-	return append(append(append(dst, digits[:point]...), '.'), digits[point:]...)
+	return appendPointed(dst, digits, point)
 }
 
 // appendScaled prints an (M,D) type: the shortest digits padded with zeros

@@ -44,7 +44,7 @@ type Type struct {
 	Name     string // as information_schema's DATA_TYPE: "bigint"
 	Kind     Kind
 	Charset  string // of Text and JSON
-	Length   int    // digits of a DECIMAL, bits of an integer or BIT, characters of a CHAR
+	Length   int    // digits of a DECIMAL, bits of an integer or BIT, characters of a CHAR or BINARY
 	Scale    int    // digits after the point, or Free
 	Unsigned bool
 	Pad      int // the width that ZEROFILL pads to, or 0
@@ -89,6 +89,8 @@ func ParseType(columnType, charset string) (Type, error) {
 		t.Kind, t.Scale, maxScale = Timestamp, arg(0, 0), 6
 	case "time":
 		t.Kind, t.Scale, maxScale = Time, arg(0, 0), 6
+	case "binary":
+		t.Length = arg(0, 1)
 	case "json":
 		t.Kind, t.Charset = JSON, "utf8mb4"
 	case "uuid", "inet4", "inet6":

@@ -71,7 +71,7 @@ func digestOf(t testing.TB, file []byte, columns []consistency.Column, codec *pa
 		return "", err
 	}
 	var sum consistency.Hasher
-	err = f.Scan(t.Context(), 0, f.Groups(), func(row consistency.Row) error { sum.AddRow(row.Text); return nil })
+	err = f.Scan(t.Context(), 0, f.Groups(), nil, func(row consistency.Row) error { sum.AddRow(row.Text); return nil })
 	return sum.Digest(), err
 }
 

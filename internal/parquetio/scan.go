@@ -10,11 +10,13 @@ import (
 
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/internal/mysqltext"
+	"github.com/rowproof/rowproof/internal/where"
 )
 
 // cursor prints one column of a row group, a cell at a time.
 type cursor struct {
 	layout
+	column int
 	page
 	// row and value are how many of each the page has given.
 	row, value int
@@ -28,12 +30,19 @@ type cursor struct {
 	unprintable bool
 }
 
-// Scan decodes the row groups from first up to end, and passes each row to emit.
-func (f *File) Scan(ctx context.Context, first, end int, emit func(consistency.Row) error) error {
-	cursors := make([]cursor, len(f.layouts))
+// Scan decodes the row groups from first up to end, and passes each row to
+// emit. With a selection, it reads no page of another column, and no group
+// whose statistics rule out the filter.
+func (f *File) Scan(ctx context.Context, first, end int, selection *consistency.Selection, emit func(consistency.Row) error) error {
+	columns, filter, err := f.resolve(selection)
+	if err != nil {
+		return err
+	}
+	cursors := make([]cursor, len(columns))
 	var floats []float32
-	for i, l := range f.layouts {
-		cursors[i] = cursor{layout: l, pages: pageReader{file: f, layout: &f.layouts[i]}}
+	for i, column := range columns {
+		l := &f.layouts[column]
+		cursors[i] = cursor{layout: *l, column: column, pages: pageReader{file: f, layout: l}}
 		if l.form == formFloat {
 			if floats == nil {
 				floats = make([]float32, 0, len(cursors))
@@ -43,6 +52,9 @@ func (f *File) Scan(ctx context.Context, first, end int, emit func(consistency.R
 		}
 	}
 	for group := first; group < end; group++ {
+		if filter != nil && !filter.MayMatch(func(column int) where.Bounds { return f.bounds(group, column) }) {
+			continue
+		}
 		if err := f.scanGroup(ctx, group, cursors, floats, emit); err != nil {
 			return err
 		}
@@ -52,25 +64,25 @@ func (f *File) Scan(ctx context.Context, first, end int, emit func(consistency.R
 
 func (f *File) scanGroup(ctx context.Context, index int, cursors []cursor, floats []float32, emit func(consistency.Row) error) error {
 	group := &f.footer.RowGroups[index]
-	each := func(step func(i int, c *cursor) error) error {
+	each := func(step func(*cursor) error) error {
 		for i := range cursors {
-			if err := step(i, &cursors[i]); err != nil {
+			if err := step(&cursors[i]); err != nil {
 				return fmt.Errorf("row group %d, column %s: %w", index, cursors[i].element.Name, err)
 			}
 		}
 		return ctx.Err()
 	}
-	err := each(func(i int, c *cursor) error {
-		if err := c.pages.open(&group.Columns[i].MetaData, group.NumRows); err != nil {
+	err := each(func(c *cursor) error {
+		if err := c.pages.open(&group.Columns[c.column].MetaData, group.NumRows); err != nil {
 			return err
 		}
-		return c.start(f, index, i)
+		return c.start(f, index)
 	})
 	var text []byte
 	for left := group.NumRows; left > 0 && err == nil; {
 		// So many rows can be printed before some column needs its next page.
 		batch := left
-		if err = each(func(_ int, c *cursor) error {
+		if err = each(func(c *cursor) error {
 			err := c.fill()
 			batch = min(batch, int64(c.rows-c.row))
 			return err
@@ -88,13 +100,13 @@ func (f *File) scanGroup(ctx context.Context, index int, cursors []cursor, float
 	if err != nil {
 		return err
 	}
-	return each(func(_ int, c *cursor) error { return c.finish() })
+	return each(func(c *cursor) error { return c.finish() })
 }
 
-func (c *cursor) start(f *File, group, column int) error {
+func (c *cursor) start(f *File, group int) error {
 	c.page, c.row, c.cells, c.exceptions = page{}, 0, nil, exceptionReader{}
 	for _, block := range f.exceptions {
-		if block.Group == group && block.Column == column {
+		if block.Group == group && block.Column == c.column {
 			var err error
 			if c.exceptions.records, err = f.codec.decoder.DecodeAll(block.Data, nil); err != nil {
 				return corrupt("its exceptions do not decompress")

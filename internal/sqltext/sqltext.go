@@ -15,3 +15,22 @@ func Table(schema, table string) string { return Name(schema) + "." + Name(table
 func String(text string) string {
 	return "'" + strings.NewReplacer(`\`, `\\`, "'", "''", "\x00", `\0`).Replace(text) + "'"
 }
+
+// Unescape gives the byte that a backslash and c stand for in a string.
+func Unescape(c byte) byte {
+	switch c {
+	case '0':
+		return 0
+	case 'b':
+		return '\b'
+	case 'n':
+		return '\n'
+	case 'r':
+		return '\r'
+	case 't':
+		return '\t'
+	case 'Z':
+		return 0x1A
+	}
+	return c
+}
