@@ -85,8 +85,8 @@ func fill(ctx context.Context, dir *folder, address string, opts Options) (*Mani
 	list := func(items []string) []string { return append([]string{}, items...) } // [] in JSON, not null
 	m := &Manifest{
 		FormatVersion: FormatVersion, CreatedAt: time.Now().UTC().Truncate(time.Second), DataTime: src.Time().UTC().Truncate(time.Second),
-		Origin: src.origin, Position: src.Position(), Tables: tables,
-		Scope: Scope{consistency.Scope{Tables: list(opts.Scope.Tables), Exclude: list(opts.Scope.Exclude)}, list(src.schemas)},
+		Origin: src.origin, Position: src.Position(), Caveats: src.caveats, Tables: tables,
+		Scope: Scope{consistency.Scope{Tables: list(src.scope.Tables), Exclude: list(src.scope.Exclude)}, list(src.scope.Schemas)},
 	}
 	text, err := json.MarshalIndent(m, "", "  ")
 	if err := cmp.Or(err, ctx.Err(), m.Validate()); err != nil {

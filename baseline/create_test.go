@@ -258,3 +258,13 @@ func TestUnderWritesAllTablesAreFromOneMoment(t *testing.T) {
 		assert.Positive(t, exact)
 	})
 }
+
+func TestAWholeServersDumpLeavesOutTheSystemsDatabases(t *testing.T) {
+	files := fixture.OneTable("`id` int", "INSERT INTO `t` VALUES(1);")
+	files["mysql.user-schema.sql"] = "CREATE TABLE `user` (`id` int);"
+	_, m := create(t, fixture.Folder(t, files), baseline.Options{})
+	assert.Len(t, m.Tables, 1)
+	assert.Len(t, m.Caveats, 1)
+	_, m = create(t, fixture.Folder(t, files), baseline.Options{Scope: consistency.Scope{Tables: []string{"*"}}})
+	assert.Len(t, m.Tables, 2)
+}

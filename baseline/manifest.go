@@ -41,7 +41,9 @@ type Manifest struct {
 	Origin   Origin               `json:"origin"`
 	Scope    Scope                `json:"scope"`
 	Position consistency.Position `json:"position"`
-	Tables   []Table              `json:"tables"`
+	// Caveats name what may be missing from the snapshot as a whole.
+	Caveats []string `json:"caveats,omitempty"`
+	Tables  []Table  `json:"tables"`
 }
 
 // Scope is the tables that a snapshot was meant to hold.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -70,6 +71,23 @@ func (s *Snapshot) parts(t *Table, selection *consistency.Selection) []consisten
 		}
 	}
 	return parts
+}
+
+// Contradiction says how the manifest's name or position for a table differs
+// from the footer of its first file, or gives "". Scanning reports a file that cannot be read.
+func (s *Snapshot) Contradiction(t *Table) string {
+	f := &storedFile{File: t.Files[0], snapshot: s}
+	in, err := f.open()
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = in.Close() }()
+	var said footer
+	parquet, err := parquetio.Open(in, f.Bytes, t.Columns, s.codec)
+	if err != nil || json.Unmarshal([]byte(parquet.Entry(footerKey)), &said) != nil || said.TableName == t.TableName && said.Position == s.Manifest.Position {
+		return ""
+	}
+	return fmt.Sprintf("the manifest was changed after it was written: the files say that they hold %s at %s", said.TableName, said.Position)
 }
 
 type storedFile struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -26,7 +25,8 @@ type tableReader interface {
 type source struct {
 	tableReader
 	origin  Origin
-	schemas []string
+	scope   Scope
+	caveats []string
 	tables  []consistency.TableName
 	threads int
 	close   func(context.Context)
@@ -50,14 +50,21 @@ func openDump(ctx context.Context, dir string, opts Options) (*source, error) {
 		return nil, errors.New("--lock is for a live server, and the source is a dump")
 	}
 	dump, err := mydumper.Open(ctx, dir, mydumper.Options{TimeZone: opts.DumpTimeZone, Unlocked: opts.UnlockedDump, Threads: opts.Threads})
-	if damage, ok := errors.AsType[*mydumper.Fault](err); ok {
-		damage.File = filepath.Join(dir, damage.File)
-	}
 	if err != nil {
 		return nil, err
 	}
-	tables, err := opts.Scope.Select(dump.Tables())
-	return &source{dump, OriginDump, dump.Schemas(), tables, work.Threads(opts.Threads), func(context.Context) {}}, err
+	// As from a server: the system's databases change without a trace in its log, so they cannot be verified.
+	scope, caveats := Scope{opts.Scope, dump.Schemas()}, []string(nil)
+	if own := slices.DeleteFunc(dump.Schemas(), mysqlconn.IsSystemSchema); len(own) > 0 && len(own) < len(scope.Schemas) && len(scope.Tables) == 0 {
+		for _, schema := range scope.Schemas {
+			if mysqlconn.IsSystemSchema(schema) {
+				scope.Exclude = append(slices.Clone(scope.Exclude), schema+".*")
+			}
+		}
+		scope.Schemas, caveats = own, []string{"the dump's system databases are left out; to keep one, name it with --table"}
+	}
+	tables, err := scope.Select(dump.Tables())
+	return &source{dump, OriginDump, scope, caveats, tables, work.Threads(opts.Threads), func(context.Context) {}}, err
 }
 
 func openLive(ctx context.Context, address string, opts Options) (*source, error) {
@@ -75,5 +82,5 @@ func openLive(ctx context.Context, address string, opts Options) (*source, error
 	if err != nil {
 		return nil, err
 	}
-	return &source{view, OriginLive, schemas, view.Tables(), view.Connections(), view.Close}, nil
+	return &source{view, OriginLive, Scope{opts.Scope, schemas}, view.Caveats(), view.Tables(), view.Connections(), view.Close}, nil
 }

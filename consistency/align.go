@@ -23,6 +23,9 @@ const (
 	// lockWait bounds how long LOCK TABLES may keep writers waiting. The
 	// server's own timeout is for each table, so the client keeps one too.
 	lockWait = time.Second
+	// commitWait lets a commit that is already in the log become visible.
+	// Without GTIDs, nothing tells whether it has.
+	commitWait = 200 * time.Millisecond
 )
 
 // alignment is the outcome of opening a snapshot on every session.
@@ -66,6 +69,9 @@ func (a aligner) quiet(ctx context.Context) (alignment, error) {
 		reason = fmt.Sprintf("the server did not pause between commits in %s; use --lock, or a quieter time", quietWait)
 	}
 	p, err := a.readCommitted(ctx)
+	if err == nil && !a.log.gtids && a.log.blind == "" {
+		time.Sleep(commitWait)
+	}
 	if err == nil {
 		err = a.openSnapshots(ctx)
 	}
@@ -169,9 +175,17 @@ func (a aligner) lock(ctx context.Context, locker *mysqlconn.Session, tables []T
 	if err := locker.Exec(ctx, fmt.Sprintf("SET SESSION lock_wait_timeout = %.0f", lockWait.Seconds())); err != nil {
 		return alignment{}, err
 	}
-	waiting, cancel := context.WithTimeout(ctx, lockWait+lockWait/2)
+	connection, err := locker.Values(ctx, "CONNECTION_ID()")
+	if err != nil {
+		return alignment{}, err
+	}
+	waiting, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
-	err := locker.Exec(waiting, "LOCK TABLES "+strings.Join(locks, ", "))
+	err = locker.Exec(waiting, "LOCK TABLES "+strings.Join(locks, ", "))
+	if id, errID := strconv.ParseUint(connection[0], 10, 64); err != nil && errID == nil {
+		// With only its socket closed, it would go on waiting, and keep the locks that it has.
+		a.sessions[0].Kill(ctx, id)
+	}
 	switch code := mysqlconn.Code(err); {
 	case mysqlconn.Denied(err):
 		return alignment{}, fmt.Errorf("%w; --lock needs GRANT LOCK TABLES", err)

@@ -1,6 +1,7 @@
 package consistency
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,10 @@ type liveTable struct {
 	types  []mysqltext.Type
 	engine string
 	// created changes when DDL replaces the table.
-	created     string
-	rows, bytes int64 // estimates
+	created string
+	// swappable is set when DDL could give it another table's rows and leave created as it is.
+	swappable, partitioned, versioned bool
+	rows, bytes                       int64 // estimates
 	// ordered lists the leading columns of the primary key by which its index is sorted.
 	ordered []int
 	// err is why the table cannot be read.
@@ -44,12 +47,27 @@ func listTables(ctx context.Context, s *mysqlconn.Session) (database string, nam
 		return "", nil, err
 	}
 	database = current[0]
-	where := "TABLE_SCHEMA NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"
 	if database != "" {
-		where = "TABLE_SCHEMA = " + sqltext.String(database)
+		names, err = findTables(ctx, s, "TABLE_SCHEMA = "+sqltext.String(database))
+		return database, names, err
 	}
-	names, err = findTables(ctx, s, where)
-	return database, names, err
+	names, err = findTables(ctx, s, "TRUE")
+	return "", slices.DeleteFunc(names, func(n TableName) bool { return mysqlconn.IsSystemSchema(n.Schema) }), err
+}
+
+// hiddenTables warns a user whose grants do not cover all that the address
+// does: information_schema leaves out the rest without a word. Only one who
+// may read a whole database is told that a table in it does not exist.
+func hiddenTables(ctx context.Context, s *mysqlconn.Session, database string) []string {
+	const absent = "rowproof absent"
+	_, err := s.Query(ctx, "SELECT 1 FROM "+sqltext.Table(cmp.Or(database, absent), absent)+" LIMIT 0")
+	switch {
+	case !mysqlconn.Denied(err):
+		return nil
+	case database == "":
+		return []string{"the user lacks SELECT ON *.*, so databases and tables that it cannot see are left out"}
+	}
+	return []string{fmt.Sprintf("the user lacks SELECT ON %s.*, so tables that it cannot see are left out", sqltext.Name(database))}
 }
 
 func findTables(ctx context.Context, s *mysqlconn.Session, where string) ([]TableName, error) {
@@ -102,7 +120,7 @@ func (c catalog) columns(ctx context.Context) (map[TableName][][]string, error) 
 
 // describe builds each table from its columns, as columns gave them.
 func (c catalog) describe(ctx context.Context, columns map[TableName][][]string) (map[TableName]*liveTable, error) {
-	stats, err := c.rows(ctx, "TABLES", "ENGINE, CAST(CREATE_TIME AS BINARY), TABLE_ROWS, DATA_LENGTH", "")
+	stats, err := c.rows(ctx, "TABLES", "ENGINE, CAST(CREATE_TIME AS BINARY), TABLE_ROWS, DATA_LENGTH, CREATE_OPTIONS, TABLE_TYPE", "")
 	if err != nil {
 		return nil, err
 	}
@@ -124,10 +142,12 @@ func (c catalog) describe(ctx context.Context, columns map[TableName][][]string)
 		t.setKey(indexes[name])
 		for _, row := range stats[name] {
 			t.engine, t.created = row[0], row[1]
+			t.partitioned, t.versioned = strings.Contains(row[4], "partitioned"), row[5] == "SYSTEM VERSIONED"
 			t.rows, _ = strconv.ParseInt(row[2], 10, 64) // NULL when the engine keeps no estimate
 			t.bytes, _ = strconv.ParseInt(row[3], 10, 64)
 		}
 	}
+	markSwappable(tables)
 	return tables, nil
 }
 

@@ -27,6 +27,8 @@ type Checksums struct {
 	DataTime time.Time `json:"data_time"`
 	Position Position  `json:"position"`
 	Tables   []Summary `json:"tables"`
+	// Caveats are those of the run as a whole.
+	Caveats []string `json:"caveats,omitempty"`
 	// Failed lists the tables that could not be read.
 	Failed []Failure `json:"failed,omitempty"`
 }
@@ -95,7 +97,7 @@ func (v *View) checksum(ctx context.Context, progress func(Progress)) (Checksums
 		return Checksums{}, err
 	}
 
-	result := Checksums{DataTime: v.opened.UTC().Truncate(time.Second), Position: v.position, Tables: []Summary{}}
+	result := Checksums{DataTime: v.opened.UTC().Truncate(time.Second), Position: v.position, Tables: []Summary{}, Caveats: v.Caveats()}
 	var failures []error
 	for i, name := range v.names {
 		if err := tallies[i].err; err != nil {

@@ -240,7 +240,7 @@ func TestAScanThatIsCutShortIsAnError(t *testing.T) {
 
 func TestDDLNeitherWaitsForAFinishedTableNorPassesUnnoticed(t *testing.T) {
 	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
-		db := s.Database(t, `CREATE TABLE done (id INT); CREATE TABLE emptied (id INT); INSERT INTO emptied VALUES (1);
+		db := s.Database(t, `CREATE TABLE done (v TEXT); CREATE TABLE emptied (id INT); INSERT INTO emptied VALUES (1);
 			CREATE TABLE swapped (id INT); DO SLEEP(1.1); CREATE TABLE ghost (id INT); INSERT INTO ghost VALUES (1)`)
 		view := openView(t, s.URL(db), consistency.ViewOptions{Connections: 1})
 		_, parts, err := view.Read(t.Context(), consistency.TableName{Schema: db, Table: "done"})

@@ -80,10 +80,11 @@ func checksumOne(ctx context.Context, s *mysqlconn.Session, name TableName, norm
 	case !slices.Contains(found, name):
 		name = found[0] // the server ignores case in names
 	}
-	v := &View{sessions: []*mysqlconn.Session{s}, names: []TableName{name}}
+	v := &View{sessions: []*mysqlconn.Session{s}}
 	// The one scan is over by then, so its own session can leave the snapshot.
 	v.watcher.connect = func(ctx context.Context) (*mysqlconn.Session, error) { return s, s.Rollback(ctx) }
-	if err := v.open(ctx, func(a aligner) (alignment, error) { return a.quiet(ctx) }); err != nil {
+	choose := func() ([]TableName, error) { return []TableName{name}, nil }
+	if err := v.open(ctx, choose, func(a aligner) (alignment, error) { return a.quiet(ctx) }); err != nil {
 		return Summary{}, Position{}, err
 	}
 	t, err := v.table(name)

@@ -18,7 +18,8 @@ const defaultConnections = 4
 // ViewOptions adjust [OpenView]. The zero value reads every table and takes no lock.
 type ViewOptions struct {
 	// Choose picks the tables to read from those that the address covers.
-	// database is the one that the address names, if any.
+	// database is the one that the address names, if any. It is called again
+	// if tables come or go while the snapshot opens.
 	Choose func(database string, tables []TableName) ([]TableName, error)
 	// Connections is how many to read on. The default is the CPU count, up to 4.
 	Connections int
@@ -36,6 +37,8 @@ type View struct {
 	sessions []*mysqlconn.Session
 	pool     *pool
 	watcher  watcher
+	swaps    string
+	caveats  []string
 	log      *serverLog
 	names    []TableName
 	tables   map[TableName]*liveTable
@@ -73,18 +76,23 @@ func (v *View) connect(ctx context.Context, address mysqlconn.Address, opts View
 		}
 		v.sessions = append(v.sessions, s)
 	}
-	database, names, err := listTables(ctx, v.sessions[0])
-	if err != nil {
-		return fmt.Errorf("list the tables: %w", err)
-	}
-	if opts.Choose != nil {
-		if names, err = opts.Choose(database, names); err != nil {
-			return err
+	var listed, chosen []TableName
+	choose := func() ([]TableName, error) {
+		database, names, err := listTables(ctx, v.sessions[0])
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("list the tables: %w", err)
+		case listed != nil && slices.Equal(names, listed):
+			return chosen, nil
 		}
+		listed, chosen, v.caveats = slices.Clone(names), names, hiddenTables(ctx, v.sessions[0], database)
+		if opts.Choose != nil {
+			chosen, err = opts.Choose(database, names)
+		}
+		return chosen, err
 	}
-	v.names = names
-	return v.open(ctx, func(a aligner) (alignment, error) {
-		readable := slices.DeleteFunc(slices.Clone(names), func(n TableName) bool { return v.tables[n].err != nil })
+	return v.open(ctx, choose, func(a aligner) (alignment, error) {
+		readable := slices.DeleteFunc(slices.Clone(v.names), func(n TableName) bool { return v.tables[n].err != nil })
 		if !opts.Lock || len(readable) == 0 {
 			return a.quiet(ctx)
 		}
@@ -95,47 +103,6 @@ func (v *View) connect(ctx context.Context, address mysqlconn.Address, opts View
 		defer locker.Close(ctx)
 		return a.lock(ctx, locker, readable)
 	})
-}
-
-// open describes the tables and opens the snapshots. DDL may come between the
-// two, so the columns are read again afterwards and must agree.
-func (v *View) open(ctx context.Context, align func(aligner) (alignment, error)) error {
-	const tries = 3
-	first := v.sessions[0]
-	var schemas []string
-	for _, name := range v.names {
-		schemas = append(schemas, name.Schema)
-	}
-	var err error
-	if v.log, err = inspectLog(ctx, first, slices.Compact(schemas)); err != nil {
-		return fmt.Errorf("read the server's settings: %w", err)
-	}
-	c := catalog{first, v.names}
-	for range tries {
-		before, err := c.columns(ctx)
-		if err != nil {
-			return err
-		}
-		if v.tables, err = c.describe(ctx, before); err != nil {
-			return err
-		}
-		if v.alignment, err = align(aligner{v.log, v.sessions}); err != nil {
-			return fmt.Errorf("open the snapshot: %w", err)
-		}
-		v.opened = time.Now()
-		after, err := c.columns(ctx)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(v.names, func(n TableName) bool { return !slices.EqualFunc(before[n], after[n], slices.Equal) }) {
-			v.pool, err = newPool(ctx, v.sessions)
-			return err
-		}
-		if err := first.Rollback(ctx); err != nil {
-			return err
-		}
-	}
-	return errors.New("DDL kept changing the tables while the snapshot opened; run again when it is done")
 }
 
 // Close ends the snapshot and closes the connections. No scan may be running.
@@ -155,6 +122,9 @@ func (v *View) Time() time.Time { return v.opened }
 
 // Connections returns how many parts can be scanned at once.
 func (v *View) Connections() int { return len(v.sessions) }
+
+// Caveats say if the user's grants may hide tables from the view.
+func (v *View) Caveats() []string { return slices.Clone(v.caveats) }
 
 // Tables returns the names of the chosen tables.
 func (v *View) Tables() []TableName { return slices.Clone(v.names) }
@@ -199,6 +169,9 @@ func (v *View) Summarize(ctx context.Context, name TableName, sum *Hasher) (Summ
 	}
 	position, err := v.positionOf(ctx, t)
 	summary := Summary{Table: t.Table, Rows: sum.Count(), Digest: sum.Digest(), Caveats: []string{}}
+	if t.versioned {
+		summary.Caveats = append(summary.Caveats, "the table is system-versioned, and only its current rows are read, without their history")
+	}
 	if !position.Exact {
 		summary.Position = &position
 	}
@@ -219,11 +192,11 @@ func (v *View) positionOf(ctx context.Context, t *liveTable) (Position, error) {
 	if !t.transactional() {
 		return p.inexact(fmt.Sprintf("%s keeps no snapshot, and the server was written to during the scan", t.engine)), nil
 	}
-	switch created, err := v.watcher.created(ctx, t.TableName); {
+	switch how, err := v.watcher.changed(ctx, t, v.swaps); {
 	case err != nil:
 		return p.inexact(fmt.Sprintf("DDL during the scan cannot be ruled out: %v", err)), ctx.Err()
-	case created != t.created:
-		return p.inexact("DDL altered or replaced the table during the scan"), nil
+	case how != "":
+		return p.inexact(how), nil
 	}
 	return p, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -18,8 +19,10 @@ type conversion func(dst, value []byte) ([]byte, error)
 
 // arranger turns a row's cells, in the file's order and spelling, into the digest's row.
 type arranger struct {
-	// outputs is empty when the two are the same.
 	outputs []output
+	// same is set when the two differ at most by padding.
+	same    bool
+	padded  []int // fields
 	values  [][]byte
 	row     []byte
 	scratch []byte
@@ -29,11 +32,13 @@ type output struct {
 	name    string
 	field   int
 	hex     bool
+	padded  bool
 	convert conversion
 }
 
 func (d *Dump) newArranger(t *table, s *statement) (*arranger, error) {
-	a, same := &arranger{values: make([][]byte, len(s.fields))}, true
+	a := &arranger{values: make([][]byte, len(s.fields)), same: true}
+	session := s.file.session
 	for i := range t.definition.columns {
 		c := &t.definition.columns[i]
 		if !s.held[i] {
@@ -48,20 +53,23 @@ func (d *Dump) newArranger(t *table, s *statement) (*arranger, error) {
 			}
 			out.convert = toUTC(t, c, zone)
 		case mysqltext.Text, mysqltext.JSON:
-			out.convert = toStoredText(t, c, s.file.session.charset)
+			out.convert = toStoredText(t, c, session.charset)
+			// A CHAR never ends in a space, unless the dump's mode padded it.
+			if out.padded = c.typ.Name == "char" && (!session.modeKnown || strings.Contains(session.mode, "PAD_CHAR")) &&
+				(session.charset != "binary" || !mysqltext.LookupCharset(c.Charset).Wide()); out.padded {
+				a.padded = append(a.padded, out.field)
+			}
 		default:
 		}
-		same = same && out.field == len(a.outputs) && !out.hex && out.convert == nil
+		a.same = a.same && out.field == len(a.outputs) && !out.hex && out.convert == nil
 		a.outputs = append(a.outputs, out)
 	}
-	if same && len(a.outputs) == len(s.fields) {
-		a.outputs = nil
-	}
+	a.same = a.same && len(a.outputs) == len(s.fields)
 	return a, nil
 }
 
 func (a *arranger) arrange(cells []byte) (_ []byte, err error) {
-	if a.outputs == nil {
+	if a.same && !a.hasPadding(cells) {
 		return cells, nil
 	}
 	if err := mysqltext.SplitRow(a.values, cells); err != nil {
@@ -76,6 +84,9 @@ func (a *arranger) arrange(cells []byte) (_ []byte, err error) {
 			}
 			value = a.scratch
 		}
+		for out.padded && len(value) > 0 && value[len(value)-1] == ' ' {
+			value = value[:len(value)-1]
+		}
 		if value == nil || out.convert == nil {
 			row = mysqltext.AppendCell(row, value)
 			continue
@@ -88,6 +99,20 @@ func (a *arranger) arrange(cells []byte) (_ []byte, err error) {
 	}
 	a.row = row
 	return row, nil
+}
+
+func (a *arranger) hasPadding(cells []byte) bool {
+	var value []byte
+	next := 0
+	for _, field := range a.padded {
+		for ; next <= field; next++ {
+			value, cells, _ = mysqltext.NextCell(cells)
+		}
+		if len(value) > 0 && value[len(value)-1] == ' ' {
+			return true
+		}
+	}
+	return false
 }
 
 // caveat returns a function that notes a loss in a column, at little cost after the first time.

@@ -16,6 +16,8 @@ type definition struct {
 	sql     string
 	columns []column
 	keys    []uniqueKey
+	// Both are MariaDB's. mydumper 0.10 writes a sequence as a table.
+	sequence, versioned bool
 }
 
 type column struct {
@@ -54,6 +56,9 @@ func parseDefinition(l *lexer, start int) (*definition, error) {
 		return nil, errDefinitionCut
 	}
 	d.sql = l.text[start:end.start]
+	for _, option := range options {
+		d.sequence, d.versioned = d.sequence || option.is("SEQUENCE"), d.versioned || option.is("VERSIONING")
+	}
 	if !slices.ContainsFunc(d.columns, func(c column) bool { return !c.generated }) {
 		return nil, errors.New("CREATE TABLE has no stored column with a quoted name")
 	}

@@ -87,12 +87,11 @@ func (p *lineParser) parse(data []byte) (i int, err error) {
 func (p *lineParser) value(data []byte, from int) (int, error) {
 	cells, start := mysqltext.BeginCell(p.cells)
 	if p.quote != "" && from < len(data) && data[from] == p.quote[0] {
-		cells, end, ok := appendEnclosed(cells, data, from+1, p.quote[0], p.escape[0])
-		if !ok {
-			return end, errShort
+		cells, end, err := appendEnclosed(cells, data, from+1, p.quote[0], p.escape[0], false)
+		if err == nil {
+			p.cells = mysqltext.EndCell(cells, start)
 		}
-		p.cells = mysqltext.EndCell(cells, start)
-		return end, nil
+		return end, err
 	}
 	for i := from; ; {
 		switch cells, i = appendUntil(cells, data, i, p.field[0], p.escape[0], p.line[0]); {

@@ -104,17 +104,17 @@ func Open(ctx context.Context, dir string, opts Options) (*Dump, error) {
 		}
 	}
 	if d.metadata, err = readMetadata(dir); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the dump in %s: %w", dir, err)
 	}
 	if p := &d.metadata.position; p.Exact && opts.Unlocked {
 		p.Exact, p.Reason = false, "the dump was made without a lock"
 	}
 	files, err := d.listFiles(ctx)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = d.gather(files)
 	}
-	if err := d.gather(files); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("the dump in %s: %w", dir, err)
 	}
 	if len(d.tables) == 0 {
 		return nil, fmt.Errorf("%s: the dump holds no table", dir)
@@ -177,6 +177,9 @@ func (d *Dump) Read(ctx context.Context, name consistency.TableName) (consistenc
 	}
 	if len(t.empty) > 0 && t.count == nil {
 		t.note("%s holds no rows, and the dump has no row count to confirm that it should not", t.empty[0])
+	}
+	if t.definition.versioned {
+		t.note("the table is system-versioned, and the dump has its current rows without their history")
 	}
 	described = t.definition.describe(name, first)
 	if missing := described.MissingColumns; len(missing) > 0 {

@@ -248,14 +248,18 @@ func TestARealDumpOfRandomRowsHasTheServersDigest(t *testing.T) {
 			return // Debian's mydumper 0.10 is right only here
 		}
 		for seed := range uint64(3) {
-			db, dir := s.Database(t, fixture.RandomTable("t", seed, 400, true)), t.TempDir()
+			db, dir := s.Database(t, fixture.RandomTable("t", seed, 400, true)+`; CREATE SEQUENCE numbers;
+				CREATE TABLE history (id INT) WITH SYSTEM VERSIONING`), t.TempDir()
 			host, port, _ := strings.Cut(s.Addr, ":")
 			run("--defaults-file", os.DevNull, "-h", host, "-P", port, "-u", "root", "-B", db, "-o", dir, "-s", "20000")
 			live, err := consistency.Checksum(t.Context(), s.URL(db), consistency.Options{})
 			require.NoError(t, err)
 			tables, err := readAll(t, dir, mydumper.Options{Threads: 2})
 			require.NoError(t, err)
-			assert.Equal(t, live.Tables[0], tables["t"].Summary, "seed %d", seed)
+			require.Len(t, tables, 2)
+			assert.Equal(t, live.Tables[1], tables["t"].Summary, "seed %d", seed)
+			assert.Len(t, tables["history"].Caveats, 1)
+			assert.Len(t, live.Tables[0].Caveats, 1)
 			assert.Greater(t, tables["t"].parts, 1)
 		}
 	})

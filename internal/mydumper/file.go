@@ -58,7 +58,12 @@ type file struct {
 type session struct {
 	charset string
 	zone    string
+	// mode is the sql_mode of the dump, which 0.10 does not record.
+	mode      string
+	modeKnown bool
 }
+
+var errNoEscapes = errors.New("it was dumped under NO_BACKSLASH_ESCAPES, which leaves its strings ambiguous; dump without that mode")
 
 var fileName = regexp.MustCompile(`(?s)^([^.].*)\.(sql|dat)(\.[^.]+)?$`)
 
@@ -183,8 +188,10 @@ func readSession(l *lexer) (s session, err error) {
 			}
 		case words[0].is("TIME_ZONE"):
 			s.zone = words[len(words)-1].text
-		case words[0].is("SQL_MODE") && strings.Contains(words[len(words)-1].text, "NO_BACKSLASH_ESCAPES"):
-			err = errors.New("it was dumped under NO_BACKSLASH_ESCAPES, which leaves its strings ambiguous; dump without that mode")
+		case words[0].is("SQL_MODE"):
+			if s.mode, s.modeKnown = words[len(words)-1].text, true; strings.Contains(s.mode, "NO_BACKSLASH_ESCAPES") {
+				err = errNoEscapes
+			}
 		}
 	}
 	return s, err

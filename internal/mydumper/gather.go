@@ -23,9 +23,9 @@ type inventory struct {
 	byStem map[string]*table
 	// databases maps a file name's start, which may be a stand-in, to the real name.
 	databases map[string]string
-	// others are the stems of views and sequences.
-	others    map[string]bool
-	viewNames map[consistency.TableName]bool
+	// others and otherNames are the stems and the names of views and sequences.
+	others     map[string]bool
+	otherNames map[consistency.TableName]bool
 }
 
 func (d *Dump) gather(files []*file) error {
@@ -90,8 +90,8 @@ func (v inventory) table(schema, name string) *table {
 func (v inventory) addDefinition(f *file) {
 	stem := strings.TrimSuffix(f.stem, "-schema")
 	schema, _ := v.splitStem(stem)
-	if v.others[stem] { // a view's stand-in table
-		v.viewNames[consistency.TableName{Schema: schema, Table: f.subject}] = true
+	if v.others[stem] || f.definition != nil && f.definition.sequence { // a stand-in table
+		v.otherNames[consistency.TableName{Schema: schema, Table: f.subject}] = true
 		return
 	}
 	t := v.table(schema, f.subject)
@@ -106,6 +106,9 @@ func (v inventory) addDefinition(f *file) {
 func (v inventory) addOther(f *file) error {
 	schema, rest := v.splitStem(f.stem)
 	if f.kind == kindInsert || f.kind == kindLoad {
+		if v.otherNames[consistency.TableName{Schema: schema, Table: f.subject}] {
+			return nil
+		}
 		t := v.table(schema, f.subject)
 		t.data = append(t.data, f)
 		t.fail(f.err)
@@ -165,7 +168,7 @@ func (v inventory) addSection(s *section) {
 	}
 	stem := s.schema + "." + s.table
 	if t = cmp.Or(t, v.byStem[stem]); t == nil {
-		if s.notATable || v.others[stem] || v.viewNames[consistency.TableName{Schema: schema, Table: s.table}] {
+		if s.notATable || v.others[stem] || v.otherNames[consistency.TableName{Schema: schema, Table: s.table}] {
 			return
 		}
 		t = v.table(schema, cmp.Or(names...))

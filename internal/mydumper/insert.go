@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/rowproof/rowproof/internal/mysqltext"
 	"github.com/rowproof/rowproof/internal/sqltext"
@@ -25,7 +27,7 @@ func scanInserts(ctx context.Context, in *input, s *statement, pass func(cells [
 			return err
 		}
 	}
-	p := tupleParser{fields: len(s.fields)}
+	p := tupleParser{fields: len(s.fields), wary: !s.file.session.modeKnown}
 	parseTuple := p.parse
 	for {
 		if more, err := skipToStatement(ctx, in); !more {
@@ -94,7 +96,9 @@ func skipBlanks(data []byte, i int) int {
 // tupleParser reads "(1,"a",NULL)" and the comma or semicolon after it.
 type tupleParser struct {
 	fields int
-	cells  []byte
+	// wary looks for signs of NO_BACKSLASH_ESCAPES, in a file that does not give its mode.
+	wary  bool
+	cells []byte
 	// last is set when the tuple ends its statement.
 	last bool
 }
@@ -204,28 +208,40 @@ func (p *tupleParser) quoted(data []byte, i int) (int, error) {
 		return i, unexpected(data[i:], "a string")
 	}
 	cells, start := mysqltext.BeginCell(p.cells)
-	cells, i, ok := appendEnclosed(cells, data, i+1, quote, '\\')
-	if !ok {
-		return i, errShort
+	cells, end, err := appendEnclosed(cells, data, i+1, quote, '\\', p.wary && quote == '"')
+	if err == nil {
+		p.cells = mysqltext.EndCell(cells, start)
 	}
-	p.cells = mysqltext.EndCell(cells, start)
-	return i, nil
+	return end, err
 }
 
 // appendEnclosed unescapes data from i up to its closing quote, and returns
-// the index after that. ok is false if data ends before the byte after it.
-func appendEnclosed(dst, data []byte, i int, quote, escape byte) (_ []byte, end int, ok bool) {
+// the index after that, where data must go on. If wary, it refuses what
+// mydumper writes only with escapes off: a doubled apostrophe, a bare backslash.
+func appendEnclosed(dst, data []byte, i int, quote, escape byte, wary bool) (_ []byte, end int, err error) {
+	third := quote
+	if wary {
+		third = '\''
+	}
 	for {
-		if dst, i = appendUntil(dst, data, i, quote, escape, quote); i+1 >= len(data) {
-			return dst, i, false
+		if dst, i = appendUntil(dst, data, i, quote, escape, third); i+1 >= len(data) {
+			return dst, i, errShort
 		}
 		switch {
+		case wary && data[i] == '\'':
+			if data[i+1] == '\'' {
+				return dst, i, errNoEscapes
+			}
+			dst, i = append(dst, '\''), i-1
 		case data[i] == escape:
+			if wary && data[i+1] < utf8.RuneSelf && strings.IndexByte(`0nrZ\'"`, data[i+1]) < 0 {
+				return dst, i, errNoEscapes
+			}
 			dst = append(dst, sqltext.Unescape(data[i+1]))
 		case data[i+1] == quote:
 			dst = append(dst, quote)
 		default:
-			return dst, i + 1, true
+			return dst, i + 1, nil
 		}
 		i += 2
 	}

@@ -41,7 +41,7 @@ func readMetadata(dir string) (metadata, error) {
 	}
 	text, err := os.ReadFile(filepath.Join(dir, metadataName))
 	if errors.Is(err, fs.ErrNotExist) {
-		return metadata{}, fmt.Errorf("%s has no %s file; name the folder of a finished mydumper dump", dir, metadataName)
+		return metadata{}, fmt.Errorf("it has no %s file; name the folder of a finished mydumper dump", metadataName)
 	}
 	if err != nil {
 		return metadata{}, err

@@ -28,6 +28,7 @@ func TestValues(t *testing.T) {
 		"a name that looks like SQL": {
 			"`x) VALUES (` int, `x` int, `a``,` int", "INSERT INTO `t` (`x`,`a`,`,`x) VALUES (`) VALUES(1,2,3);", []string{"3|1|2"},
 		},
+		"a padded CHAR":              {"`c` char(3), `v` varchar(3)", `INSERT INTO ` + "`t`" + ` VALUES("a  ","a "),("   ","'"),(NULL,"\'\'");`, []string{"a|a ", "|'", "∅|''"}},
 		"a generated column's value": {"`a` int, `g` int GENERATED ALWAYS AS (`a` + 1) STORED", "INSERT INTO `t` VALUES(1,2);", []string{"1"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -90,6 +91,8 @@ func TestAFaultGivesItsOffset(t *testing.T) {
 		"another table":      "INSERT INTO `t` VALUES(1,'a');\n^INSERT INTO `u` VALUES(1,'a');",
 		"another statement":  "INSERT INTO `t` VALUES(1,'a');\n^DELETE FROM `t`;",
 		"zeros from a crash": "INSERT INTO `t` VALUES(1,'a');\n^\x00\x00\x00\x00",
+		"escapes were off":   "INSERT INTO `t` VALUES(1,\"it^''s\");",
+		"a bare backslash":   "INSERT INTO `t` VALUES(1,\"C:\\new^\\table\");",
 		"an unknown column":  "INSERT INTO `t` (`id`,^`w`) VALUES(1,'a');",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -104,6 +104,13 @@ func (s *Session) Rollback(ctx context.Context) error {
 	return s.Exec(ctx, "ROLLBACK AND NO CHAIN NO RELEASE")
 }
 
+// Kill ends another connection of the same user, even if ctx has ended.
+func (s *Session) Kill(ctx context.Context, id uint64) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	_ = s.Exec(ctx, fmt.Sprintf("KILL %d", id)) // it may be gone already
+}
+
 // Exec runs a statement that returns no rows.
 func (s *Session) Exec(ctx context.Context, statement string) error {
 	if s.broken {

@@ -2,6 +2,8 @@ package mysqlconn
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rowproof/rowproof/internal/sqltext"
@@ -30,6 +32,8 @@ func scanSettings(version string) []setting {
 		{"net_write_timeout", longestTimeout},
 		// A connection may idle in its snapshot while others scan.
 		{"wait_timeout", longestTimeout},
+		// Behind another session's table lock, MySQL would wait for a year.
+		{"lock_wait_timeout", "120"},
 	}
 	const repeatableRead = "'REPEATABLE-READ'"
 	if strings.Contains(version, "MariaDB") {
@@ -43,6 +47,11 @@ func scanSettings(version string) []setting {
 	if !strings.HasPrefix(version, "5.") {
 		// Cached table sizes can be a day old, and refreshing the cache is a write.
 		settings = append(settings, setting{"information_schema_stats_expiry", "0"})
+	}
+	var major, minor, patch int
+	if _, err := fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch); err == nil && slices.Compare([]int{major, minor, patch}, []int{8, 0, 30}) >= 0 {
+		// Off, it hides a generated invisible primary key, which holds data like any column.
+		settings = append(settings, setting{"show_gipk_in_create_table_and_information_schema", "1"})
 	}
 	return settings
 }

@@ -88,6 +88,9 @@ func LookupCharset(name string) *Charset {
 // that leads back to the same bytes. In the legacy multi-byte sets it has not.
 func (c *Charset) Reversible() bool { return c != nil && (c.multi == nil || c.wide) }
 
+// Wide reports whether even ASCII takes several bytes in the character set.
+func (c *Charset) Wide() bool { return c != nil && c.wide }
+
 // ToUTF8 appends stored text as UTF-8. ok is false unless FromUTF8 gives the same bytes back.
 func (c *Charset) ToUTF8(dst, stored []byte) (out []byte, ok bool) {
 	switch {

@@ -47,7 +47,8 @@ type Type struct {
 	Length   int    // digits of a DECIMAL, bits of an integer or BIT, characters of a CHAR or BINARY
 	Scale    int    // digits after the point, or Free
 	Unsigned bool
-	Pad      int // the width that ZEROFILL pads to, or 0
+	Boolean  bool // TINYINT(1) or BIT(1)
+	Pad      int  // the width that ZEROFILL pads to, or 0
 }
 
 // ParseType reads a type as COLUMN_TYPE and SHOW CREATE TABLE spell it, such
@@ -89,7 +90,7 @@ func ParseType(columnType, charset string) (Type, error) {
 		t.Kind, t.Scale, maxScale = Timestamp, arg(0, 0), 6
 	case "time":
 		t.Kind, t.Scale, maxScale = Time, arg(0, 0), 6
-	case "binary":
+	case "binary", "varbinary":
 		t.Length = arg(0, 1)
 	case "json":
 		t.Kind, t.Charset = JSON, "utf8mb4"
@@ -100,6 +101,7 @@ func ParseType(columnType, charset string) (Type, error) {
 			t.Kind, t.Charset, t.Length = Text, charset, arg(0, 0)
 		}
 	}
+	t.Boolean = name == "tinyint" && width == 1 || t.Kind == Bit && t.Length == 1
 	if zerofill && t.Kind != Year {
 		t.Pad = width
 	}

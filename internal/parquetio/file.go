@@ -58,6 +58,16 @@ func Open(in io.ReaderAt, size int64, columns []consistency.Column, codec *Codec
 // Rows returns the number of rows that scanning every group gives, unless a scan fails.
 func (f *File) Rows() int64 { return f.footer.NumRows }
 
+// Entry returns the footer's entry of that key, or "".
+func (f *File) Entry(key string) string {
+	for _, entry := range f.footer.KeyValueMetadata {
+		if entry.Key == key {
+			return entry.Value
+		}
+	}
+	return ""
+}
+
 // Groups returns the number of row groups.
 func (f *File) Groups() int { return len(f.footer.RowGroups) }
 
@@ -92,10 +102,8 @@ func (f *File) readFooter(size int64) error {
 	if _, err := decodeThrift(footer, &f.footer); err != nil {
 		return fmt.Errorf("footer: %w", err)
 	}
-	for _, entry := range f.footer.KeyValueMetadata {
-		if entry.Key == exceptionsKey && json.Unmarshal([]byte(entry.Value), &f.exceptions) != nil {
-			return corrupt("the footer's %s cannot be read", exceptionsKey)
-		}
+	if entry := f.Entry(exceptionsKey); entry != "" && json.Unmarshal([]byte(entry), &f.exceptions) != nil {
+		return corrupt("the footer's %s cannot be read", exceptionsKey)
 	}
 	return nil
 }
