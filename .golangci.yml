@@ -16,7 +16,6 @@ linters:
     - rowserrcheck
     - thelper
     - unconvert
-    - unparam
   settings:
     staticcheck:
       # QF1008 would shorten table.TableName.String() to table.String(), which misleads.

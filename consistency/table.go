@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"strings"
+
+	"github.com/rowproof/rowproof/internal/mysqltext"
 )
 
 // TableName names a table.
@@ -63,6 +65,14 @@ type Row struct {
 	// NULL, since Text has only six digits of it. It is nil when the reader
 	// knows no more than Text.
 	Floats []float32
+}
+
+// NewRow makes a row from MySQL's text of each column. A nil value is NULL.
+func NewRow(values [][]byte) (row Row) {
+	for _, value := range values {
+		row.Text = mysqltext.AppendCell(row.Text, value)
+	}
+	return row
 }
 
 // Selection asks a reader for less than a whole table.

@@ -1,128 +1,214 @@
-// Package diff compares the rows of two tables, and holds the report of a
-// check. It knows no engine and no file format.
 package diff
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/rowproof/rowproof/consistency"
-	"github.com/rowproof/rowproof/internal/work"
+	"github.com/rowproof/rowproof/internal/tier"
 )
 
-// Side is one of the two tables. Unless the rule float6 applies, its rows
-// should carry [consistency.Row.Floats]; without them a FLOAT is what its text says.
+const (
+	// By default a bucket holds about so many of a side's bytes, within these bounds.
+	bucketBytes         = 4 << 10
+	leastDefaultBuckets = 256
+	mostDefaultBuckets  = 1 << 16
+	// confidence is that of a sample's MissedShare.
+	confidence = 0.95
+)
+
+// Side is one of the two tables.
 type Side struct {
 	Table consistency.Table
+	// Parts hold its rows. They are scanned again if the sides differ, and must give the same rows each time.
 	Parts []consistency.Part
+	// Select, if set, gives parts that read less, when not everything is compared.
+	Select func(context.Context, consistency.Selection) ([]consistency.Part, error)
 	// Threads is how many parts may be scanned at once. The default is the CPU count.
 	Threads int
-}
-
-// Options adjust [Compare].
-type Options struct {
-	// Float6 compares FLOAT columns by the six digits that MySQL prints.
+	// Unique says that Table.Key is enforced, which spares a search for repeated keys.
+	Unique bool
+	// Float6 says that it has only six digits of each FLOAT, as a dump does.
 	Float6 bool
+	// Check, if set, is called after the first pass, and its error ends the
+	// comparison. It gets the sum of all the rows, or nil if Select was used.
+	Check func(context.Context, *consistency.Hasher) error
+	// Progress, if set, is called as rows are read. It starts again with each pass.
+	Progress func(consistency.Progress)
 }
 
-// Result is a comparison's report, and the sum of each side's unchanged rows.
-type Result struct {
-	Report         TableReport
-	Source, Target consistency.Hasher
-}
-
-// Compare reads both sides once, at the same time, and compares them as
-// multisets of rows. Columns pair by name. The report has the target's name.
-func Compare(ctx context.Context, source, target Side, opts Options) (Result, error) {
-	p, err := pairColumns(source.Table.Columns, target.Table.Columns, opts)
+// Compare compares one pair of tables. Close the report's Differences when done with them.
+func Compare(ctx context.Context, source, target Side, opts Options) (TableReport, error) {
+	d, err := New(opts)
+	if err == nil {
+		err = d.Expect(source.Table, target.Table)
+	}
 	if err != nil {
-		return Result{}, err
+		return TableReport{}, err
 	}
-	var sourceSums, targetSums sums
-	var sides sync.WaitGroup
-	sides.Go(func() { sourceSums.scan(ctx, source, p.source) })
-	targetSums.scan(ctx, target, p.target)
-	sides.Wait()
-	if err := cmp.Or(sourceSums.err, targetSums.err); err != nil {
-		return Result{}, err
-	}
-
-	r := NewTableReport(target.Table.TableName, source.Table.Key)
-	r.Source = &Totals{Rows: sourceSums.whole.Count(), Digest: sourceSums.whole.Digest()}
-	r.Target = &Totals{Rows: targetSums.whole.Count(), Digest: targetSums.whole.Digest()}
-	r.Coverage.SkippedColumns = append(r.Coverage.SkippedColumns, slices.Concat(p.sourceOnly, p.targetOnly)...)
-	if len(p.float6) > 0 {
-		r.Rules = append(r.Rules, Rule{"float6", p.float6})
-	}
-	r.Verdict, r.Reason, r.Detail = p.judge(&sourceSums.compared, &targetSums.compared)
-	return Result{r, sourceSums.whole, targetSums.whole}, nil
+	return d.Compare(ctx, source, target)
 }
 
-func (p *pairing) judge(source, target *consistency.Hasher) (Verdict, Reason, string) {
-	verdict, reason, rows := Match, Reason(""), ""
-	switch {
-	case source.Count() != target.Count():
-		verdict, reason, rows = Mismatch, RowsDiffer, fmt.Sprintf("the row count is %d in the source and %d in the target", source.Count(), target.Count())
-	case source.Digest() == target.Digest():
-	case len(p.respelled) > 0:
-		verdict, reason = Inconclusive, TypesDiffer
-		rows = "the rows differ, perhaps only in spelling, since these types do: " + strings.Join(p.respelled, ", ")
-	default:
-		verdict, reason, rows = Mismatch, RowsDiffer, "the row counts are equal, and some values differ"
+// Compare compares two tables as multisets of rows. Equal ones are read once,
+// and slightly different ones twice. The report has the source's name.
+func (d *Differ) Compare(ctx context.Context, from, to Side) (TableReport, error) {
+	p, err := d.plan([2]Side{from, to})
+	if err != nil {
+		return TableReport{}, err
 	}
-	var lacks []string
-	if len(p.sourceOnly) > 0 {
-		lacks = append(lacks, "the target lacks the columns: "+strings.Join(p.sourceOnly, ", "))
+	readings, err := p.readings(ctx)
+	if err != nil {
+		return TableReport{}, err
 	}
-	if len(p.targetOnly) > 0 {
-		lacks = append(lacks, "the source lacks the columns: "+strings.Join(p.targetOnly, ", "))
+	c := comparison{plan: p, report: p.newReport()}
+	for side, r := range readings {
+		c.streams[side] = &stream{plan: p, reading: r, side: side}
 	}
-	if len(lacks) == 0 {
-		return verdict, reason, rows
+	survey, err := tier.Start(ctx, c.streams[source], c.streams[target], p.buckets())
+	if err != nil {
+		return TableReport{}, err
 	}
-	return Mismatch, ColumnsDiffer, strings.Join(lacks, "; ") + "; in the shared columns " + cmp.Or(rows, "the rows are equal")
+	c.count(survey)
+	if err := c.compareRows(ctx, survey); err != nil {
+		return TableReport{}, err
+	}
+	for _, rule := range p.applied {
+		c.report.Rules = append(c.report.Rules, rule.report(survey.Equal() && d.opts.Sample == 1))
+	}
+	c.compareColumns()
+	return c.report, nil
 }
 
-// sums are the digests of one side.
-type sums struct {
-	mu              sync.Mutex
-	whole, compared consistency.Hasher
-	err             error
+func (p *plan) buckets() int {
+	if p.opts.Buckets > 0 {
+		return p.opts.Buckets
+	}
+	var size int64
+	for _, part := range slices.Concat(p.sides[source].Parts, p.sides[target].Parts) {
+		size += part.Size
+	}
+	if size == 0 && len(p.sides[source].Parts) > 0 { // unknown
+		return mostDefaultBuckets
+	}
+	return int(min(max(size/2/bucketBytes, leastDefaultBuckets), mostDefaultBuckets))
 }
 
-// scan stops at an error, but lets running parts end: cancelling a live scan
-// would cost its connection, which other tables need.
-func (s *sums) scan(ctx context.Context, side Side, view projection) {
-	err := work.Each(ctx, side.Threads, len(side.Parts), func(ctx context.Context, i int) error {
-		s.mu.Lock()
-		failed := s.err != nil
-		s.mu.Unlock()
-		if failed {
+func (p *plan) newReport() TableReport {
+	r := NewTableReport(p.names[source], nil)
+	for _, i := range p.keys {
+		r.Key = append(r.Key, p.pairs[i].Name)
+	}
+	r.Coverage.SkippedColumns, r.Coverage.Where, r.Notes = append(r.Coverage.SkippedColumns, p.skipped...), p.where, p.notes
+	if p.opts.CountOnly {
+		r.Coverage.Mode, r.Coverage.Fraction = Count, 0
+	} else if p.opts.Sample < 1 {
+		r.Coverage.Mode, r.Coverage.Fraction = Sample, p.opts.Sample
+	}
+	return r
+}
+
+// comparison is one table's way to its verdict.
+type comparison struct {
+	*plan
+	streams [2]*stream
+	report  TableReport
+}
+
+func (c *comparison) decide(verdict Verdict, reason Reason, format string, args ...any) {
+	c.report.Verdict, c.report.Reason, c.report.Detail = verdict, reason, fmt.Sprintf(format, args...)
+}
+
+func (c *comparison) count(survey *tier.Survey) {
+	var totals [2]Totals
+	for side, s := range c.streams {
+		if totals[side].Rows = s.rows; s.complete && c.where == "" {
+			totals[side].Digest = s.digest.Digest()
+		}
+	}
+	c.report.Source, c.report.Target = &totals[source], &totals[target]
+	if c.report.Coverage.Mode == Sample {
+		rows := max(survey.Totals[source].Rows, survey.Totals[target].Rows)
+		c.report.Coverage.Sample = &Sampled{Seed: c.opts.Seed, Rows: rows, MissedShare: 1 - math.Pow(1-confidence, 1/float64(rows))}
+	}
+}
+
+func (c *comparison) compareRows(ctx context.Context, survey *tier.Survey) error {
+	from, to := c.streams[source].rows, c.streams[target].rows
+	certain := from != to
+	if !survey.Equal() && len(c.pairs) > 0 {
+		found, err := c.reconcile(ctx, survey)
+		if errors.Is(err, tier.ErrUnsteady) {
+			c.decide(Inconclusive, Unsteady, "%v; run again when nothing writes to them", err)
 			return nil
 		}
-		var whole, compared consistency.Hasher
-		project := view.start()
-		err := side.Parts[i].Scan(ctx, func(row consistency.Row) error {
-			if whole.AddRow(row.Text); project == nil {
-				return nil
-			}
-			text, err := project(row)
-			compared.AddRow(text)
+		if err != nil {
 			return err
-		})
-		if project == nil {
-			compared = whole
 		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.whole.Merge(&whole)
-		s.compared.Merge(&compared)
-		s.err = cmp.Or(s.err, err)
-		return nil
-	})
-	s.err = cmp.Or(err, s.err)
+		certain = certain || found.certain
+	}
+	switch differences := c.report.DifferenceCount; {
+	case differences > 0 && certain:
+		c.decide(Mismatch, RowsDiffer, "%s", c.report.summary())
+	case certain:
+		c.decide(Mismatch, RowsDiffer, "the row count is %d in the source and %d in the target", from, to)
+	case differences > 0 && slices.ContainsFunc(c.pairs, func(c *pair) bool { return c.doubtful }):
+		c.decide(Inconclusive, TypesDiffer, "%s, perhaps only in spelling: the sides' character sets differ, and rowproof cannot convert one of them for sure", c.report.summary())
+	case differences > 0:
+		c.decide(Inconclusive, NoKey, "%s, perhaps within the tolerance: it needs a key that pairs the rows; name one with --key, or use the rule round", c.report.summary())
+	case from == 0 && c.where != "":
+		c.decide(Inconclusive, NothingSelected, "the filter selects no row on either side")
+	case from > 0 && survey.Totals[source].Rows == 0:
+		c.decide(Inconclusive, NothingSelected, "the sample holds no row of either side; take a larger one")
+	default:
+		c.decide(Match, "", "")
+	}
+	return nil
+}
+
+func (c *comparison) reconcile(ctx context.Context, survey *tier.Survey) (*findings, error) {
+	select {
+	case c.budget <- struct{}{}:
+		defer func() { <-c.budget }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	f := newFindings(c.plan)
+	repeats, err := survey.Reconcile(ctx, tier.Options{Memory: c.opts.Memory, TempDir: c.opts.TempDir, Unique: c.unique()}, f.visit)
+	if err == nil && f.total == 0 && !slices.ContainsFunc(c.applied, func(a *appliedRule) bool { return a.settled > 0 }) {
+		err = tier.ErrUnsteady // the digests differ, so a hook must have changed its mind
+	}
+	if err != nil {
+		f.listing.Close()
+		return nil, err
+	}
+	f.counts.AmbiguousKeys += repeats.Keys
+	f.counts.SourceNullKeyRows, f.counts.TargetNullKeyRows = c.streams[source].nullKeys, c.streams[target].nullKeys
+	f.counts.Unchanged = survey.Totals[source].Rows - f.counts.SourceNullKeyRows - f.claimed - repeats.Rows
+	r := &c.report
+	r.Counts, r.DifferenceCount, r.Differences, r.Columns = &f.counts, f.total, f.listing, c.compared()
+	for i, cells := range f.byColumn {
+		if cells > 0 {
+			r.ByColumn = append(r.ByColumn, ColumnCount{c.pairs[i].Name, cells})
+		}
+	}
+	slices.SortStableFunc(r.ByColumn, func(a, b ColumnCount) int { return cmp.Compare(b.Cells, a.Cells) })
+	return f, nil
+}
+
+// compareColumns makes a column on one side only a difference, whatever the rows showed.
+func (c *comparison) compareColumns() {
+	var lacks []string
+	for side, name := range []string{"target", "source"} {
+		if len(c.oneSided[side]) > 0 {
+			lacks = append(lacks, "the "+name+" does not store "+strings.Join(c.oneSided[side], ", "))
+		}
+	}
+	if c.report.SourceOnlyColumns, c.report.TargetOnlyColumns = c.oneSided[source], c.oneSided[target]; lacks != nil {
+		c.decide(Mismatch, ColumnsDiffer, "%s; otherwise %s", strings.Join(lacks, "; "), cmp.Or(c.report.Detail, "no difference"))
+	}
 }

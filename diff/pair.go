@@ -1,80 +1,110 @@
 package diff
 
 import (
-	"fmt"
+	"math"
 	"slices"
-	"strings"
+	"strconv"
+	"unicode/utf8"
 
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/internal/mysqltext"
 )
 
-// pairing is how the columns of two tables meet.
-type pairing struct {
-	source, target         projection
-	sourceOnly, targetOnly []string
-	float6                 []string
-	// respelled describes the pairs whose types may print one value in two ways.
-	respelled []string
+// pair is a column that both sides have, and how each side's values reach the
+// form in which they are compared.
+type pair struct {
+	// Column is the source's.
+	consistency.Column
+	index [2]int
+	// types has DOUBLE for a FLOAT that is read exactly.
+	types [2]mysqltext.Type
+	exact [2]bool
+	steps [2][]step
+
+	tolerance *appliedRule
+	// lossy is set when two values of one side may become one.
+	lossy bool
+	// doubtful is set when equal values may stay apart, for want of a character set's table.
+	doubtful bool
 }
 
-func pairColumns(source, target []consistency.Column, opts Options) (*pairing, error) {
-	p := new(pairing)
-	var err error
-	if p.source.types, err = parseTypes(source); err != nil {
-		return nil, err
-	}
-	if p.target.types, err = parseTypes(target); err != nil {
-		return nil, err
-	}
-	paired := make([]bool, len(target))
-	for i, column := range source {
-		j := slices.IndexFunc(target, func(c consistency.Column) bool { return c.Name == column.Name })
-		if j < 0 { // MySQL ignores case in a column's name
-			j = slices.IndexFunc(target, func(c consistency.Column) bool { return strings.EqualFold(c.Name, column.Name) })
-		}
-		if j < 0 || paired[j] {
-			p.sourceOnly = append(p.sourceOnly, column.Name)
-			continue
-		}
-		paired[j] = true
-		a, b := &p.source.types[i], &p.target.types[j]
-		if opts.Float6 && (a.Kind == mysqltext.Float || b.Kind == mysqltext.Float) {
-			p.float6 = append(p.float6, column.Name)
-		}
-		if !spelledAlike(a, b) {
-			p.respelled = append(p.respelled, fmt.Sprintf("%s (%s against %s)", column.Name, describe(column), describe(target[j])))
-		}
-		p.source.add(i, b, opts)
-		p.target.add(j, a, opts)
-	}
-	for j, column := range target {
-		if !paired[j] {
-			p.targetOnly = append(p.targetOnly, column.Name)
-		}
-	}
-	return p, nil
+// step appends a value's next form to dst, which is not nil. It returns nil for NULL.
+type step struct {
+	apply func(dst, value []byte) []byte
+	// rule is nil for a change of spelling.
+	rule *appliedRule
 }
 
-func parseTypes(columns []consistency.Column) (types []mysqltext.Type, err error) {
-	types = make([]mysqltext.Type, len(columns))
-	for i, c := range columns {
-		if types[i], err = mysqltext.ParseType(c.Type, c.Charset); err != nil {
-			return nil, fmt.Errorf("column %s: %w", c.Name, err)
-		}
-	}
-	return types, nil
+func (c *pair) either(test func(*mysqltext.Type) bool) bool {
+	return test(&c.types[source]) || test(&c.types[target])
 }
 
-func describe(c consistency.Column) string { return strings.TrimSpace(c.Type + " " + c.Charset) }
-
-// spelledAlike reports whether equal values of the two types have equal projections.
-func spelledAlike(a, b *mysqltext.Type) bool {
-	lossless := func(t *mysqltext.Type) bool {
-		charset := mysqltext.LookupCharset(t.Charset)
-		return charset != nil && charset.Fidelity == mysqltext.Lossless
-	}
+// spelledAlike reports whether the types print equal values with equal bytes.
+func (c *pair) spelledAlike() bool {
+	a, b := &c.types[source], &c.types[target]
 	return a.Kind == b.Kind && a.Scale == b.Scale && a.Pad == b.Pad &&
 		(a.Kind != mysqltext.Bit || (a.Length+7)/8 == (b.Length+7)/8) &&
-		(a.Charset == b.Charset || lossless(a) && lossless(b))
+		(a.Charset == b.Charset || mysqltext.IsUTF8(a.Charset) && mysqltext.IsUTF8(b.Charset))
+}
+
+func (c *pair) readFloatsExactly() {
+	for side, t := range c.types {
+		if c.exact[side] = t.Kind == mysqltext.Float; c.exact[side] {
+			c.types[side] = mysqltext.Type{Name: t.Name, Kind: mysqltext.Double, Scale: mysqltext.Free}
+		}
+	}
+}
+
+// respell gives each side's values the one spelling of their family of types,
+// so that a wider type holding the same value is no difference. It loses nothing.
+func (c *pair) respell(forRule bool) {
+	for side := range c.types {
+		own, other := c.types[side], c.types[1-side]
+		var apply func(dst, value []byte) []byte
+		switch {
+		case own.Numeric() && (other.Numeric() || forRule):
+			apply = plainNumber(own, other.Kind == mysqltext.Int || other.Kind == mysqltext.Bit)
+		case own.Temporal() && other.Temporal(), own.Kind == mysqltext.Time && other.Kind == mysqltext.Time:
+			apply = own.AppendMoment
+		case own.Charset != "" && !mysqltext.IsUTF8(own.Charset) && other.Kind != mysqltext.Binary:
+			charset := mysqltext.LookupCharset(own.Charset)
+			apply = func(dst, value []byte) []byte { return appendUTF8(dst, value, own.Charset, charset) }
+			c.doubtful = c.doubtful || own.Charset != other.Charset && (charset == nil || charset.Fidelity == mysqltext.Uncertain)
+		default:
+			continue
+		}
+		c.steps[side] = append(c.steps[side], step{apply: apply})
+	}
+}
+
+// plainNumber keeps text that is no number as it is, so that it differs.
+func plainNumber(t mysqltext.Type, againstInteger bool) func(dst, value []byte) []byte {
+	return func(dst, value []byte) []byte {
+		if againstInteger && t.Kind == mysqltext.Double {
+			// Up there the shortest text ends in zeros that the value does not have.
+			if v, err := t.ParseFloat(value); err == nil && math.Abs(v) >= 1<<53 {
+				return strconv.AppendFloat(dst, v, 'f', 0, 64)
+			}
+		}
+		if plain, ok := t.AppendNumber(dst, value); ok {
+			return plain
+		}
+		return append(dst, value...)
+	}
+}
+
+// appendUTF8 marks text that it cannot convert, so that the same bytes in
+// another character set never pass for it.
+func appendUTF8(dst, value []byte, name string, charset *mysqltext.Charset) []byte {
+	if text, ok := toUTF8(dst, value, name, charset); ok {
+		return text
+	}
+	return append(append(append(append(dst, 0xFF), name...), 0xFF), value...)
+}
+
+func toUTF8(dst, value []byte, name string, charset *mysqltext.Charset) (_ []byte, ok bool) {
+	if charset != nil {
+		return charset.ToUTF8(dst, value)
+	}
+	return append(dst, value...), name != "swe7" && !slices.ContainsFunc(value, func(b byte) bool { return b >= utf8.RuneSelf })
 }

@@ -14,6 +14,8 @@ const (
 	CheckIntact Check = "intact"
 	// CheckSource also compares it with a server.
 	CheckSource Check = "source"
+	// CheckDiff compares any two sides as they are.
+	CheckDiff Check = "diff"
 )
 
 // Report is the result of a run. Every output format is a view of it.
@@ -22,14 +24,21 @@ type Report struct {
 	Check         Check   `json:"check"`
 	Verdict       Verdict `json:"verdict"`
 	// Equal is true only for a match of full coverage.
-	Equal  bool          `json:"equal"`
-	Tables []TableReport `json:"tables"`
+	Equal bool `json:"equal"`
 	// Files are the damaged files that belong to no table.
 	Files []FileReport `json:"files,omitempty"`
 	// Notes name whatever the run as a whole left out.
 	Notes []string `json:"notes,omitempty"`
 	// Error is why no table was checked.
-	Error string `json:"error,omitempty"`
+	Error  string        `json:"error,omitempty"`
+	Tables []TableReport `json:"tables"`
+}
+
+// Close frees the temporary files of the tables' differences.
+func (r *Report) Close() {
+	for _, t := range r.Tables {
+		t.Differences.Close()
+	}
 }
 
 // Conclude sets the verdict from the tables and the files. A run that checked no table is an error.
@@ -50,48 +59,87 @@ func (r *Report) Conclude() {
 // TableReport is the result for one table.
 type TableReport struct {
 	consistency.TableName
-	Verdict Verdict `json:"verdict"`
-	Reason  Reason  `json:"reason,omitempty"`
+	// TargetTable is the target's name for it, if that is another.
+	TargetTable string  `json:"target_table,omitempty"`
+	Verdict     Verdict `json:"verdict"`
+	Reason      Reason  `json:"reason,omitempty"`
 	// Detail is the reason in words, and what to do. Its wording may change.
 	Detail string `json:"detail,omitempty"`
-	// Source is the server's table, or in an intact check what the manifest
-	// says. Target is the decoded snapshot. A side that was not read whole is nil.
+	// In an intact check, Source is what the manifest says and Target what was
+	// decoded. A side that was not read is nil.
 	Source   *Totals  `json:"source,omitempty"`
 	Target   *Totals  `json:"target,omitempty"`
 	Coverage Coverage `json:"coverage"`
 	// Rules are the loosenings that were applied to both sides.
 	Rules []Rule   `json:"rules"`
 	Key   []string `json:"key"`
-	// Caveats name each way in which the snapshot is known to fall short of its source.
+	// Caveats name each way in which a side is known to fall short of its table.
 	Caveats []string     `json:"caveats,omitempty"`
+	Notes   []string     `json:"notes,omitempty"`
 	Files   []FileReport `json:"files,omitempty"`
+
+	// SourceOnlyColumns and TargetOnlyColumns are a difference.
+	SourceOnlyColumns []string `json:"source_only_columns,omitempty"`
+	TargetOnlyColumns []string `json:"target_only_columns,omitempty"`
+
+	// The rest is set when the digests differed, and the keyed diff ran.
+
+	// Columns are those that were compared.
+	Columns []string `json:"columns,omitempty"`
+	Counts  *Counts  `json:"counts,omitempty"`
+	// ByColumn counts the changed cells, the most first.
+	ByColumn []ColumnCount `json:"by_column,omitempty"`
+	// DifferenceCount is how many there are, however few are listed.
+	DifferenceCount int64   `json:"difference_count,omitempty"`
+	Differences     Listing `json:"differences,omitzero"`
 }
 
-// Totals describe all of one side's rows, before any column is selected or any rule applied.
+// Totals describe one side.
 type Totals struct {
-	Rows     int64                 `json:"rows"`
-	Digest   string                `json:"digest"`
+	// Rows are those that pass the filter, in the sample or not.
+	Rows int64 `json:"rows"`
+	// Digest is of whole rows, before any rule. It is empty under a filter, and if some columns were not read.
+	Digest   string                `json:"digest,omitempty"`
 	Position *consistency.Position `json:"position,omitempty"`
 }
 
 // Mode is how much of a table a check looked at.
 type Mode string
 
-// Full means every row.
-const Full Mode = "full"
+// The modes.
+const (
+	Full   Mode = "full"
+	Sample Mode = "sample"
+	Count  Mode = "count"
+)
 
 // Coverage says what was compared.
 type Coverage struct {
 	Mode     Mode    `json:"mode"`
 	Fraction float64 `json:"fraction"`
-	// SkippedColumns are those that only one side has.
+	// SkippedColumns are ignored, generated, or not on both sides.
 	SkippedColumns []string `json:"skipped_columns"`
+	// Where is the filter, if it applied to this table.
+	Where  string   `json:"where,omitempty"`
+	Sample *Sampled `json:"sample,omitempty"`
+}
+
+// Sampled describes a sample.
+type Sampled struct {
+	Seed uint64 `json:"seed"`
+	// Rows is how many of one side were compared.
+	Rows int64 `json:"rows"`
+	// MissedShare is the largest share of bad rows that a clean sample of this size leaves plausible, at 95% confidence.
+	MissedShare float64 `json:"missed_share"`
 }
 
 // Rule is a loosening, and the columns to which it applied.
 type Rule struct {
-	Name    string   `json:"name"`
-	Columns []string `json:"columns"`
+	Name     string   `json:"name"`
+	Argument string   `json:"argument,omitempty"`
+	Columns  []string `json:"columns"`
+	// Cells is how many were equal only because of it, where that is known.
+	Cells *int64 `json:"cells,omitempty"`
 }
 
 // FileReport is one damaged file.

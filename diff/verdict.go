@@ -79,7 +79,13 @@ const (
 	SourceDiverged  Reason = "source-diverged"
 	PositionUnknown Reason = "position-unknown"
 	SchemaChanged   Reason = "schema-changed"
-	// TypesDiffer: the rows' text differs, and so do the types that decide its spelling.
+	// NothingSelected: the filter or the sample holds no row.
+	NothingSelected Reason = "nothing-selected"
+	// NoKey: rows differ that no key pairs, so a tolerance cannot be tried on them.
+	NoKey Reason = "no-key"
+	// Unsteady: a table did not hold still while it was read.
+	Unsteady Reason = "unsteady"
+	// TypesDiffer: text differs, in character sets that cannot be converted for sure.
 	TypesDiffer   Reason = "types-differ"
 	DigestVersion Reason = "digest-version"
 

@@ -71,7 +71,11 @@ func TestEveryDumpsSnapshotIsIntactAndRepeatsItsCaveats(t *testing.T) {
 		report := intact(t, dir)
 		assert.True(t, report.Equal, d.Name)
 		for _, table := range report.Tables {
-			assert.ElementsMatch(t, d.Missing[table.Table], table.Coverage.SkippedColumns)
+			skipped := d.Missing[table.Table]
+			if table.Table == "gen_cols" {
+				skipped = append(skipped, "virt", "stor")
+			}
+			assert.ElementsMatch(t, skipped, table.Coverage.SkippedColumns)
 			if d.Missing[table.Table] != nil {
 				assert.NotEmpty(t, table.Caveats)
 			}
@@ -180,4 +184,11 @@ func TestWithoutAUsableManifestThereIsNoVerdict(t *testing.T) {
 	requireError(verify.Options{})
 	require.NoError(t, os.Remove(filepath.Join(dir, "manifest.json")))
 	requireError(verify.Options{})
+}
+
+func TestAManifestThatContradictsTheFootersIsACaveat(t *testing.T) {
+	dir := snapshot(t, fixture.Dump(t, "v10-mysql84-csv"), "bits")
+	assert.Empty(t, intact(t, dir).Tables[0].Caveats)
+	editManifest(t, dir, func(m *baseline.Manifest) { m.Position.BinlogOffset++ })
+	assert.Len(t, intact(t, dir).Tables[0].Caveats, 1)
 }

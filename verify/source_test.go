@@ -68,7 +68,7 @@ func TestWhatADumpLostIsAMismatch(t *testing.T) {
 		}
 		const differs, lacks = "mismatch differs-now", "mismatch columns-differ"
 		assert.Empty(t, differing("v016-mysql80-ansi-replace", verify.Options{}))
-		assert.Equal(t, map[string]string{"floats": differs, "orders": differs}, differing("v016-mysql80-ansi-replace", verify.Options{Strict: true}))
+		assert.Equal(t, map[string]string{"floats": differs, "orders": differs}, differing("v016-mysql80-ansi-replace", verify.Options{Compare: diff.Options{Strict: true}}))
 		assert.Equal(t, map[string]string{"charsets": differs, "invisible_cols": lacks}, differing("v10-mysql84-packaged", verify.Options{}))
 		assert.Equal(t, map[string]string{"back`tick": differs}, differing("v10-mysql80-hexblob-complete", verify.Options{}))
 
@@ -229,8 +229,8 @@ func TestAgainstACopy(t *testing.T) {
 		"another character set": {"a TEXT CHARSET latin1", "('é')", "a TEXT", "('é')", diff.Match},
 		"mojibake":              {"a TEXT CHARSET latin1", "('Ã©')", "a TEXT", "('é')", diff.Mismatch},
 		"the same foreign byte": {"a TEXT CHARSET greek", "(X'E9')", "a TEXT CHARSET dec8", "(X'E9')", diff.Inconclusive},
-		"more decimals":         {"a DECIMAL(4,1)", "(1.5)", "a DECIMAL(5,2)", "(1.5)", diff.Inconclusive},
-		"a FLOAT's text":        {"a FLOAT", "(0.1)", "a DOUBLE", "(0.1)", diff.Inconclusive},
+		"more decimals":         {"a DECIMAL(4,1)", "(1.5)", "a DECIMAL(5,2)", "(1.5)", diff.Match},
+		"a FLOAT's text":        {"a FLOAT", "(0.1)", "a DOUBLE", "(0.1)", diff.Mismatch},
 	} {
 		t.Run(name, func(t *testing.T) {
 			table := func(columns, rows string) string {

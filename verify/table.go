@@ -3,13 +3,9 @@ package verify
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/work"
@@ -17,61 +13,32 @@ import (
 
 // table is the check of one table.
 type table struct {
-	// stored is nil if the snapshot lacks the table.
-	stored *baseline.Table
-	// position is the snapshot's, or the table's own.
-	position       consistency.Position
-	source, target diff.Side
-	// errSource is why the server's table cannot be read.
-	errSource error
-	report    diff.TableReport
-
-	mu     sync.Mutex
-	damage []diff.FileReport
+	pairing
+	// A side is nil if it lacks the table, or if there is nothing to read it for.
+	sides [2]*sideTable
+	// err is why a side's table cannot be read.
+	err    error
+	name   consistency.TableName
+	report diff.TableReport
 }
 
-func (r *run) newTable(name consistency.TableName) *table {
-	t := &table{stored: r.stored[name], position: r.snapshot.Manifest.Position, report: diff.NewTableReport(name, nil)}
-	if t.stored == nil {
-		return t
+func (r *run) newTable(ctx context.Context, p pairing) *table {
+	t := &table{pairing: p, name: p.names[source]}
+	if r.check != diff.CheckDiff && r.opts.TargetTable == "" {
+		t.name = p.names[target]
 	}
-	if t.stored.Position != nil {
-		t.position = *t.stored.Position
-	}
-	t.report = diff.NewTableReport(name, t.stored.Key)
-	t.target = diff.Side{Table: t.stored.Table, Parts: r.snapshot.Parts(t.stored), Threads: r.opts.Threads}
-	for i, part := range t.target.Parts {
-		// Damage is noted and the scan goes on, so that every damaged file is named.
-		t.target.Parts[i].Scan = func(ctx context.Context, emit func(consistency.Row) error) error {
-			r.decoders <- struct{}{}
-			defer func() { <-r.decoders }()
-			err := part.Scan(ctx, emit)
-			if damage, ok := errors.AsType[*baseline.DamageError](err); ok {
-				t.record(damage)
-				return nil
-			}
-			return err
+	t.report = diff.NewTableReport(t.name, nil)
+	for side, held := range p.held {
+		if verified := side == target && r.check != diff.CheckDiff; !held || !p.held[1-side] && !verified {
+			continue
+		}
+		s, err := r.sides[side].table(ctx, p.names[side])
+		if t.err = cmp.Or(t.err, err); err == nil {
+			t.sides[side], s.Progress = s, r.meter.add(s.Parts)
+			t.report.Key = append([]string{}, s.Table.Key...)
 		}
 	}
 	return t
-}
-
-func fileReport(e *baseline.DamageError) diff.FileReport {
-	return diff.FileReport{Path: e.Path, Damage: string(e.Damage), Detail: e.Detail}
-}
-
-func (t *table) record(damage *baseline.DamageError) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !slices.ContainsFunc(t.damage, func(f diff.FileReport) bool { return f.Path == damage.Path }) {
-		t.damage = append(t.damage, fileReport(damage))
-	}
-}
-
-func (t *table) damaged() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return len(t.damage) > 0
 }
 
 func (t *table) decide(verdict diff.Verdict, reason diff.Reason, detail string) {
@@ -80,62 +47,123 @@ func (t *table) decide(verdict diff.Verdict, reason diff.Reason, detail string) 
 
 func (t *table) fail(err error) { t.decide(diff.Error, diff.Unreadable, err.Error()) }
 
-// checkAlone compares the table's files with the manifest.
-func (t *table) checkAlone(ctx context.Context) {
-	t.report.Source = &diff.Totals{Rows: t.stored.Rows, Digest: t.stored.Digest, Position: &t.position}
-	sums, errs := make([]consistency.Hasher, len(t.target.Parts)), make([]error, len(t.target.Parts))
-	err := work.Each(ctx, t.target.Threads, len(sums), func(ctx context.Context, i int) error {
+// checkAlone reports whether the target, a snapshot, is what its manifest says.
+func (t *table) checkAlone(ctx context.Context) bool {
+	s := t.sides[target]
+	parts := slices.Clone(s.Parts)
+	consistency.Track(s.Progress, parts)
+	sums := make([]consistency.Hasher, len(parts))
+	err := work.Each(ctx, s.Threads, len(sums), func(ctx context.Context, i int) error {
 		var sum consistency.Hasher // its own, since neighbours in a slice share a cache line
-		errs[i] = t.target.Parts[i].Scan(ctx, func(row consistency.Row) error { sum.AddRow(row.Text); return nil })
-		sums[i] = sum
-		return nil
+		defer func() { sums[i] = sum }()
+		return parts[i].Scan(ctx, func(row consistency.Row) error { sum.AddRow(row.Text); return nil })
 	})
-	if err := cmp.Or(err, cmp.Or(errs...)); err != nil {
-		t.fail(err)
-		return
-	}
 	var sum consistency.Hasher
 	for i := range sums {
 		sum.Merge(&sums[i])
 	}
-	if t.intact(&sum) {
-		t.decide(diff.Match, "", "")
+	if err == nil {
+		err = s.checkDecoded(&sum)
 	}
-}
-
-// intact reports whether the decoded rows are the manifest's. If not, it gives the verdict.
-func (t *table) intact(decoded *consistency.Hasher) bool {
-	if t.damaged() {
-		t.report.Source, t.report.Target = nil, nil
+	if err != nil {
+		t.fail(err)
 		return false
 	}
-	t.report.Target = &diff.Totals{Rows: decoded.Count(), Digest: decoded.Digest(), Position: &t.position}
-	switch tag := consistency.DigestVersionOf(t.stored.Digest); {
-	case tag != consistency.DigestVersion:
-		t.decide(diff.Inconclusive, diff.DigestVersion, fmt.Sprintf("the manifest's digest is %s, and this rowproof knows %s; upgrade rowproof, or take a new baseline",
-			strings.TrimSuffix(tag, ":"), strings.TrimSuffix(consistency.DigestVersion, ":")))
-	case decoded.Count() != t.stored.Rows || decoded.Digest() != t.stored.Digest:
-		t.decide(diff.Mismatch, diff.DigestDiffers, fmt.Sprintf("the files decode to %s, and the manifest says %s; restore the snapshot from a copy, or take a new one",
-			decoded.Digest(), t.stored.Digest))
-	default:
-		return true
+	t.report.Target = &diff.Totals{Rows: sum.Count(), Digest: sum.Digest(), Position: &s.position}
+	return true
+}
+
+func (r *run) compare(ctx context.Context, t *table) {
+	if t.sides[source] == nil || t.sides[target] == nil {
+		r.judgeOneSide(ctx, t)
+		return
 	}
-	return false
+	from, to := t.sides[source].Side, t.sides[target].Side
+	from.Parts = sparing(from.Parts, t.sides[target])
+	report, err := r.differ.Compare(ctx, from, to)
+	if err == nil {
+		t.report = report
+	}
+	for side, totals := range []*diff.Totals{report.Source, report.Target} {
+		if s := t.sides[side]; err == nil {
+			if totals.Position = &s.position; s.settle != nil {
+				err = s.settle(ctx)
+			}
+		}
+	}
+	if err != nil {
+		t.fail(err)
+		return
+	}
+	r.weigh(ctx, t)
+}
+
+// sparing stops reading a source once the target is known to be damaged, since the verdict is settled.
+func sparing(parts []consistency.Part, other *sideTable) []consistency.Part {
+	parts = slices.Clone(parts)
+	for i, part := range parts {
+		parts[i].Scan = func(ctx context.Context, emit func(consistency.Row) error) error {
+			if other.damaged() {
+				return errSettled
+			}
+			return part.Scan(ctx, emit)
+		}
+	}
+	return parts
+}
+
+// judgeOneSide is for a table that a side lacks or cannot give. A snapshot is still checked for damage.
+func (r *run) judgeOneSide(ctx context.Context, t *table) {
+	if r.check == diff.CheckSource && t.sides[target] != nil && !t.checkAlone(ctx) {
+		return
+	}
+	lacking, err := slices.Index(t.held[:], false), t.err
+	if err == nil {
+		err = r.sides[lacking].confirmAbsent(ctx, t.names[lacking])
+	}
+	if err != nil {
+		t.fail(err)
+		return
+	}
+	t.decide(diff.Mismatch, diff.TableMissing, "only the "+[]string{"target", "source"}[lacking]+" has this table; if that is meant, use --exclude")
+	r.weigh(ctx, t)
 }
 
 // conclude returns the report. Damage outweighs every other finding.
 func (t *table) conclude() diff.TableReport {
-	if t.stored != nil {
-		t.report.Caveats = t.stored.Caveats
-		for _, name := range t.stored.MissingColumns {
-			if skipped := &t.report.Coverage.SkippedColumns; !slices.Contains(*skipped, name) {
-				*skipped = append(*skipped, name)
+	if t.report.TableName = t.name; t.names[source].Table != t.names[target].Table {
+		t.report.TargetTable = t.names[target].String()
+	}
+	for side, s := range t.sides {
+		if s == nil {
+			continue
+		}
+		for _, caveat := range s.caveats {
+			t.report.Caveats = appendNew(t.report.Caveats, caveat)
+		}
+		for _, name := range slices.Concat(s.Table.GeneratedColumns, s.Table.MissingColumns) {
+			t.report.Coverage.SkippedColumns = appendNew(t.report.Coverage.SkippedColumns, name)
+		}
+		for _, f := range s.damage {
+			if side == source {
+				f.Detail += ", in the source"
 			}
+			t.report.Files = append(t.report.Files, f)
+		}
+		if s.fault != nil {
+			t.decide(s.fault.verdict, s.fault.reason, s.fault.detail)
 		}
 	}
-	if len(t.damage) > 0 {
-		t.report.Files = slices.SortedFunc(slices.Values(t.damage), func(a, b diff.FileReport) int { return strings.Compare(a.Path, b.Path) })
+	if len(t.report.Files) > 0 {
+		slices.SortStableFunc(t.report.Files, func(a, b diff.FileReport) int { return strings.Compare(a.Path, b.Path) })
 		t.decide(diff.Mismatch, diff.FilesDamaged, "the files are not those that were written; restore them from a copy, or take a new snapshot")
 	}
 	return t.report
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
 }

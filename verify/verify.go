@@ -1,149 +1,168 @@
-// Package verify checks that a snapshot is intact, and that it is what a server held.
+// Package verify checks that a snapshot is intact and is what its source held,
+// and compares any two of a server, a dump and a snapshot.
+//
+// A difference is a verdict. An error means that no table was checked, and the
+// report then has the verdict [diff.Error]. Close a report when done with it.
 package verify
 
 import (
 	"context"
-	"path"
-	"slices"
-	"strings"
+	"fmt"
+	"regexp"
 
-	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/work"
 )
 
-// Options adjust a check. The zero value checks every table and takes no lock.
+// Options adjust a check. The zero value checks everything and takes no lock.
 type Options struct {
-	// Scope narrows the check, by the snapshot's names for the tables.
+	// Scope narrows the check. A pattern may match either side's name for a table.
 	Scope consistency.Scope
+	// TargetTable is the target's name for the one table in Scope.
+	TargetTable string
+	// Compare adjusts how two sides are compared.
+	Compare diff.Options
 	// Threads is how many files are decoded, and how many connections read, at
-	// once. The default is the CPU count, but at most 4 connections.
+	// once. The default is the CPU count, but at most 4 connections to a side.
 	Threads int
-	// Lock gets the source's position under a brief LOCK TABLES ... READ.
+	// Lock gets a server's position under a brief LOCK TABLES ... READ.
 	Lock bool
-	// Strict compares FLOATs exactly even with a snapshot of a dump, which has six digits of each.
-	Strict bool
-	// Progress, if set, is called as rows are read.
+	// DumpTimeZone is the zone of a dump made with --skip-tz-utc.
+	DumpTimeZone string
+	// Progress, if set, is called as rows are read. Its Fraction falls back when a table is read again.
 	Progress func(consistency.Progress)
 }
 
 // Intact checks each file of the snapshot in dir, decodes every row, and
 // compares the count and the digest with the manifest.
-//
-// Damage is a verdict. An error means that no table was checked, and the
-// report then has the verdict [diff.Error].
 func Intact(ctx context.Context, dir string, opts Options) (diff.Report, error) {
-	return check(ctx, diff.CheckIntact, dir, opts, func(r *run) error {
-		names, err := opts.Scope.Select(r.storedNames())
-		for _, name := range names {
-			r.tables = append(r.tables, r.newTable(name))
-		}
-		if err != nil {
-			return err
-		}
-		return r.each(ctx, func(ctx context.Context, t *table) { t.checkAlone(ctx) })
-	})
+	r := newRun(diff.CheckIntact, opts)
+	return r.report(ctx, r.checkSnapshot(ctx, dir))
 }
 
-// Source checks the snapshot as [Intact] does, and compares it with the server
-// at source, a mysql:// URL or a go-sql-driver DSN. A difference is a mismatch
-// only if it cannot be the work of writes since the snapshot.
+// Source checks the snapshot as [Intact] does, and compares it with source: a
+// mysql:// URL, a go-sql-driver DSN, or the folder of a dump or a snapshot. A
+// difference is a mismatch only if it cannot be the work of later writes.
 func Source(ctx context.Context, dir, source string, opts Options) (diff.Report, error) {
-	return check(ctx, diff.CheckSource, dir, opts, func(r *run) error {
-		c := &comparison{run: r}
-		view, err := consistency.OpenView(ctx, source, consistency.ViewOptions{
-			Choose: c.choose, Connections: opts.Threads, Lock: opts.Lock, ExactFloats: !r.float6(),
-		})
-		if err != nil {
-			return err
+	r := newRun(diff.CheckSource, opts)
+	return r.report(ctx, r.compareSides(ctx, source, dir))
+}
+
+// Diff compares two sides as they are now. Each is named as the source of [Source] is.
+func Diff(ctx context.Context, source, target string, opts Options) (diff.Report, error) {
+	r := newRun(diff.CheckDiff, opts)
+	return r.report(ctx, r.compareSides(ctx, source, target))
+}
+
+// The sides, as indexes.
+const (
+	source = 0
+	target = 1
+)
+
+// run is one check.
+type run struct {
+	check diff.Check
+	opts  Options
+	// readers limits how many parts of files, of all tables, are read at once.
+	readers chan struct{}
+	meter   meter
+	differ  *diff.Differ
+	sides   [2]side
+	tables  []*table
+	notes   []string
+}
+
+func newRun(check diff.Check, opts Options) *run {
+	return &run{check: check, opts: opts, readers: make(chan struct{}, work.Threads(opts.Threads)), meter: meter{report: opts.Progress}}
+}
+
+func (r *run) checkSnapshot(ctx context.Context, dir string) (err error) {
+	var names []consistency.TableName
+	r.sides[target], err = r.openSnapshot(ctx, dir, func(c catalog) ([]consistency.TableName, error) {
+		names, err = r.opts.Scope.Select(c.tables)
+		return names, err
+	})
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		r.tables = append(r.tables, r.newTable(ctx, pairing{names: [2]consistency.TableName{name, name}, held: [2]bool{target: true}}))
+	}
+	return r.each(ctx, func(ctx context.Context, t *table) {
+		if stored := t.sides[target]; t.checkAlone(ctx) {
+			t.decide(diff.Match, "", "")
+			t.report.Source = &diff.Totals{Rows: stored.listed.Rows, Digest: stored.listed.Digest, Position: &stored.position}
 		}
-		defer view.Close(ctx)
-		c.plan(ctx, view)
-		return r.each(ctx, c.check)
 	})
 }
 
-// run is one check of a snapshot.
-type run struct {
-	opts     Options
-	snapshot *baseline.Snapshot
-	stored   map[consistency.TableName]*baseline.Table
-	// decoders limits how many parts of the snapshot, of all tables, are read at once.
-	decoders chan struct{}
-	tables   []*table
-	notes    []string
-}
-
-func check(ctx context.Context, kind diff.Check, dir string, opts Options, checkTables func(*run) error) (diff.Report, error) {
-	report := diff.Report{Check: kind}
-	r := &run{opts: opts, decoders: make(chan struct{}, work.Threads(opts.Threads))}
-	extra, err := r.open(ctx, dir)
-	if err == nil {
-		err = checkTables(r)
+func (r *run) compareSides(ctx context.Context, from, to string) (err error) {
+	if r.differ, err = diff.New(r.opts.Compare); err != nil {
+		return err
 	}
+	pairs, err := r.openSides(ctx, from, to)
 	if err != nil {
-		report.Error = err.Error()
-	} else {
-		report.Files, report.Notes = r.placeExtra(extra), r.notes
-		for _, t := range r.tables {
-			report.Tables = append(report.Tables, t.conclude())
+		return err
+	}
+	var described []consistency.Table
+	for _, p := range pairs {
+		t := r.newTable(ctx, p)
+		r.tables = append(r.tables, t)
+		for _, s := range t.sides {
+			if s != nil {
+				described = append(described, s.Table)
+			}
 		}
 	}
-	report.Conclude()
-	return report, err
+	if err := r.differ.Expect(described...); err != nil {
+		return r.explain(err)
+	}
+	return r.each(ctx, r.compare)
 }
 
-func (r *run) open(ctx context.Context, dir string) (extra []string, err error) {
-	if r.snapshot, err = baseline.Open(ctx, dir); err != nil {
-		return nil, err
+// explain adds to an unknown column the first table that could not be read, which may have it.
+func (r *run) explain(err error) error {
+	for _, t := range r.tables {
+		if t.err != nil {
+			return fmt.Errorf("%w; also, %s could not be read: %w", err, t.report.TableName, t.err)
+		}
 	}
-	r.stored = make(map[consistency.TableName]*baseline.Table)
-	for i, t := range r.snapshot.Manifest.Tables {
-		r.stored[t.TableName] = &r.snapshot.Manifest.Tables[i]
-	}
-	return r.snapshot.Extra(ctx)
-}
-
-func (r *run) storedNames() []consistency.TableName {
-	var names []consistency.TableName
-	for _, t := range r.snapshot.Manifest.Tables {
-		names = append(names, t.TableName)
-	}
-	return names
-}
-
-func (r *run) float6() bool {
-	return r.snapshot.Manifest.Origin == baseline.OriginDump && !r.opts.Strict
+	return err
 }
 
 // each checks the tables, several at once so that small ones fill the threads too.
 func (r *run) each(ctx context.Context, check func(context.Context, *table)) error {
-	var parts [][]consistency.Part
-	for _, t := range r.tables {
-		parts = append(parts, t.target.Parts, t.source.Parts)
-	}
-	consistency.Track(r.opts.Progress, parts...)
 	return work.Each(ctx, r.opts.Threads, len(r.tables), func(ctx context.Context, i int) error {
 		check(ctx, r.tables[i])
 		return nil
 	})
 }
 
-// placeExtra gives each checked table the extra files in its folder, and
-// returns those outside every table's, unless the check was narrowed.
-func (r *run) placeExtra(extra []string) (stray []diff.FileReport) {
-	whole := len(r.opts.Scope.Tables)+len(r.opts.Scope.Exclude) == 0
-	for _, name := range extra {
-		found := &baseline.DamageError{Path: name, Damage: baseline.Extra, Detail: "the manifest does not list it"}
-		owner := slices.IndexFunc(r.tables, func(t *table) bool {
-			return t.stored != nil && strings.HasPrefix(name, path.Dir(t.stored.Files[0].Path)+"/")
-		})
-		if owner >= 0 {
-			r.tables[owner].record(found)
-		} else if whole {
-			stray = append(stray, fileReport(found))
+// quoted finds the values that an error repeats.
+var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// report closes the sides, and gathers what was found.
+func (r *run) report(ctx context.Context, err error) (diff.Report, error) {
+	report := diff.Report{Check: r.check, Notes: r.notes}
+	for _, s := range r.sides {
+		if s != nil {
+			s.close(ctx)
+			report.Notes, report.Files = append(report.Notes, s.notes()...), append(report.Files, s.strayFiles()...)
 		}
 	}
-	return stray
+	for _, t := range r.tables {
+		found := t.conclude()
+		if found.Verdict == diff.Error && r.opts.Compare.Redact {
+			found.Detail = quoted.ReplaceAllString(found.Detail, "(a value)")
+		}
+		report.Tables = append(report.Tables, found)
+	}
+	if err != nil {
+		report.Close()
+		report = diff.Report{Check: r.check, Error: err.Error()}
+	}
+	report.Conclude()
+	return report, err
 }

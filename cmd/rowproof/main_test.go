@@ -92,10 +92,12 @@ func TestExitCodesAndOutput(t *testing.T) {
 	assert.Equal(t, "1 source mismatch false", fmt.Sprint(report.FormatVersion, " ", report.Check, " ", report.Verdict, " ", *report.Equal))
 	at := fmt.Sprintf(`{"gtid_set": %q, "server": %q, "exact": true, "method": "quiet"}`, s.Value(t, "SELECT @@gtid_executed"), s.Value(t, "SELECT @@server_uuid"))
 	assert.JSONEq(t, fmt.Sprintf(`{"schema": %q, "table": "t", "verdict": "mismatch", "reason": "rows-differ",
-		"detail": "the row count is 0 in the source and 1 in the target",
+		"detail": "1 only in the target",
 		"source": {"rows": 0, "digest": "v3:00000000000000000000000000000000", "position": %s},
 		"target": {"rows": 1, "digest": %q, "position": %[2]s},
-		"coverage": {"mode": "full", "fraction": 1, "skipped_columns": []}, "rules": [], "key": ["id"]}`, db, at, digest), string(report.Tables[0]))
+		"coverage": {"mode": "full", "fraction": 1, "skipped_columns": []}, "rules": [], "key": ["id"],
+		"columns": ["id", "v", "w"], "difference_count": 1, "differences": [{"kind": "target_only", "key": ["1"], "row": ["1", null, ""]}],
+		"counts": {"unchanged": 0, "changed": 0, "source_only": 0, "target_only": 1, "ambiguous_keys": 0, "source_null_key_rows": 0, "target_null_key_rows": 0}}`, db, at, digest), string(report.Tables[0]))
 
 	s.Exec(t, "INSERT INTO "+db+".t (id) VALUES (2)")
 	assert.Contains(t, run(t, 3, "verify", out, "--source", source).stdout.String(), "source-moved")
@@ -111,7 +113,7 @@ func TestAnInexactPositionIsAWarning(t *testing.T) {
 
 func TestUsage(t *testing.T) {
 	assert.Contains(t, run(t, 0, "--version").stdout.String(), "rowproof version ")
-	for _, command := range []string{"checksum", "baseline", "verify"} {
+	for _, command := range []string{"checksum", "baseline", "verify", "diff"} {
 		assert.Contains(t, run(t, 0, command, "--help").stdout.String(), "Examples:")
 	}
 	dump := fixture.Path("examples/shop-dump")
@@ -137,7 +139,7 @@ func TestNoOutputHoldsAPassword(t *testing.T) {
 		} {
 			for _, args := range [][]string{
 				{"checksum", address}, {"baseline", address, "out"}, {"baseline", dump, address}, {address},
-				{"verify", address, "--format", "json"}, {"verify", "x", "--threads", address}, {"verify", "x", "--format=" + address},
+				{"verify", address, "--format", "json"}, {"diff", dump, address, "--format", "json"}, {"verify", "x", "--threads", address}, {"verify", "x", "--format=" + address},
 				{"baseline", dump, "out", "--table", address}, {"checksum", "-p" + password},
 			} {
 				p := run(t, 2, args...)
@@ -201,5 +203,39 @@ func TestAfterAKillOrAFullDiskNothingVerifiesAndTheCommandRunsAgain(t *testing.T
 		run(t, 2, "verify", out)
 		run(t, 0, "baseline", dump, out)
 		assert.Contains(t, run(t, 0, "verify", out).stdout.String(), "4,000,000 rows", name)
+	}
+}
+
+func TestDiffFlags(t *testing.T) {
+	dump := func(value func(id int) string) string {
+		var rows strings.Builder
+		for id := range 300 {
+			fmt.Fprintf(&rows, "INSERT INTO `t` VALUES(%d,'%s');\n", id, value(id))
+		}
+		return fixture.Folder(t, fixture.OneTable("`id` int NOT NULL, `v` text, PRIMARY KEY (`id`)", rows.String()))
+	}
+	a := dump(func(int) string { return "secret" })
+	b := dump(func(id int) string { return []string{"secret", "Secret "}[id%2] })
+	output := func(exit int, flags ...string) string {
+		return run(t, exit, append([]string{"diff", a, b}, flags...)...).stdout.String()
+	}
+	const row = "\n  changed "
+	assert.Equal(t, 100, strings.Count(output(1), row))
+	assert.Equal(t, 3, strings.Count(output(1, "--max-differences", "3"), row))
+	assert.Equal(t, output(1, "--max-differences", "0"), output(1, "--max-differences=150", "--memory", "1KiB", "--buckets", "2", "--temp-dir", t.TempDir()))
+	assert.NotContains(t, output(1), "\x1b", "no colour in a pipe")
+	assert.NotContains(t, strings.ToLower(output(1, "--redact")+output(1, "--redact", "--format", "json")), "secret")
+	assert.Contains(t, output(0, "--rule", "trim", "--rule", "case-fold:v"), "rule trim: v (150 cells needed it)")
+	assert.Contains(t, output(0, "--ignore-column", "v"), "skipped: v")
+	assert.Contains(t, output(0, "--where", "id IN (0, 2)"), "where: id IN (0, 2)")
+	assert.Contains(t, output(0, "--columns", "id", "--sample", "50%", "--seed", "7"), "seed 7; up to ")
+	assert.Contains(t, output(1, "--key", "v"), "ambiguous")
+	output(0, "--count-only")
+	output(3, "--where", "id < 0")
+	for _, flags := range [][]string{
+		{"--where", ""}, {"--where", "id LIKE 1"}, {"--rule", "trm"}, {"--columns", "w"}, {"--sample", "0"}, {"--seed", "1"}, {"--memory", "lots"},
+		{"--max-differences", "-1"}, {"--buckets", "-1"}, {"--target-table", "u"}, {"--count-only", "--sample", "0.5"}, {"--temp-dir", "absent"},
+	} {
+		assert.Empty(t, output(2, flags...), flags)
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"sync/atomic"
 	"time"
@@ -22,9 +23,13 @@ type bar struct {
 	close  func()
 }
 
+func isTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
 func (s *session) newBar(label string) bar {
-	terminal, ok := s.stderr.(*os.File)
-	if !ok || !term.IsTerminal(int(terminal.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !isTerminal(s.stderr) {
 		return bar{close: func() {}}
 	}
 	var rows atomic.Int64
@@ -33,7 +38,7 @@ func (s *session) newBar(label string) bar {
 		n := rows.Load()
 		return fmt.Sprintf("  %s rows  %s rows/s  ETA ", report.Number(n), report.Number(int64(float64(n)/time.Since(started).Seconds())))
 	})
-	screen := mpb.New(mpb.WithOutput(terminal), mpb.WithWidth(30))
+	screen := mpb.New(mpb.WithOutput(s.stderr), mpb.WithWidth(30))
 	shown := screen.AddBar(barSteps, mpb.BarRemoveOnComplete(),
 		mpb.PrependDecorators(decor.Name(label)),
 		mpb.AppendDecorators(decor.Percentage(), rate, decor.AverageETA(decor.ET_STYLE_GO)))

@@ -38,7 +38,7 @@ Exit codes: 0 done, perhaps with warnings; 2 error.`,
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().StringVar(&flags.timeZone, "dump-time-zone", "", "the `ZONE` of a dump made with --skip-tz-utc: America/New_York, or -05:00")
+	cmd.Flags().StringVar(&flags.timeZone, "dump-time-zone", "", zoneHelp)
 	cmd.Flags().BoolVar(&flags.unlocked, "unlocked-dump", false, "mydumper took no lock, so the dump's position is not exact")
 	return cmd
 }
@@ -53,7 +53,7 @@ func (s *session) baseline(ctx context.Context, source, out string, flags baseli
 	if err != nil {
 		return err
 	}
-	defer s.warn(report.Warnings(manifest.Position, report.Summaries(manifest)))
+	defer s.warn(report.Warnings(manifest.Position, manifest.Caveats, report.Summaries(manifest)))
 	if flags.format == formatJSON {
 		return report.JSON(s.stdout, manifest)
 	}

@@ -40,7 +40,7 @@ func (s *session) checksum(ctx context.Context, source string, flags common) err
 	if err != nil && len(result.Failed) == 0 {
 		return err
 	}
-	defer s.warn(report.Warnings(result.Position, result.Tables))
+	defer s.warn(report.Warnings(result.Position, result.Caveats, result.Tables))
 	if flags.format == formatJSON {
 		return errors.Join(err, report.JSON(s.stdout, &result))
 	}

@@ -80,8 +80,9 @@ func exitCode(v diff.Verdict) int {
 func (s *session) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use: "rowproof",
-		Long: `rowproof proves that a Parquet snapshot holds exactly what a MySQL table held.
-It never writes to the server, and takes no lock unless asked.
+		Long: `rowproof proves that a Parquet snapshot holds exactly what a MySQL table held,
+and otherwise shows the rows and cells that differ. It never writes to a server,
+and takes no lock unless asked.
 
 Exit codes:
   0  match, or done
@@ -90,7 +91,8 @@ Exit codes:
   3  inconclusive: ran, but cannot tell`,
 		Example: `  rowproof baseline /backups/dump /backups/snapshot
   rowproof verify /backups/snapshot
-  rowproof verify /backups/snapshot --source mysql://user:password@host/shop`,
+  rowproof verify /backups/snapshot --source mysql://user:password@host/shop
+  rowproof diff mysql://user:password@primary/shop mysql://user:password@replica/shop`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -104,7 +106,7 @@ Exit codes:
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(s.checksumCommand(), s.baselineCommand(), s.verifyCommand())
+	root.AddCommand(s.checksumCommand(), s.baselineCommand(), s.verifyCommand(), s.diffCommand())
 	return root
 }
 

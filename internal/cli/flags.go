@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -10,6 +13,8 @@ import (
 
 	"github.com/rowproof/rowproof/consistency"
 )
+
+const zoneHelp = "the `ZONE` of a dump made with --skip-tz-utc: America/New_York, or -05:00"
 
 // common holds the flags of every command.
 type common struct {
@@ -25,8 +30,8 @@ func (c *common) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&c.scope.Tables, "table", nil, "only the tables that match `NAME`: table or db.table, with * and ?; repeatable")
 	flags.StringArrayVar(&c.scope.Exclude, "exclude", nil, "leave out the tables that match `NAME`; repeatable")
 	flags.Var(&c.threads, "threads", "use `N` threads and connections (default: the CPU count, at most 4 connections)")
-	flags.BoolVar(&c.lock, "lock", false, "get the server's position under a brief LOCK TABLES ... READ")
 	flags.Var(&c.format, "format", "print the result as `text|json`")
+	flags.BoolVar(&c.lock, "lock", false, "get a server's position under a brief LOCK TABLES ... READ")
 }
 
 type format string
@@ -59,6 +64,46 @@ func (t *threads) Set(text string) error {
 		return fmt.Errorf("give a number from 1 to %d", mostThreads)
 	}
 	return nil
+}
+
+type fraction float64
+
+func (f *fraction) String() string { return strconv.FormatFloat(float64(*f), 'g', -1, 64) }
+func (f *fraction) Type() string   { return "fraction" }
+
+func (f *fraction) Set(text string) error {
+	number, percent := strings.CutSuffix(text, "%")
+	share, err := strconv.ParseFloat(number, 64)
+	if percent {
+		share /= 100
+	}
+	if *f = fraction(share); err != nil || !(share > 0 && share <= 1) {
+		return errors.New("give a share above 0 and up to 1, such as 0.01 or 1%")
+	}
+	return nil
+}
+
+type byteSize int64
+
+var sizeShape = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?) ?([kmgt]?)(i?b)?$`)
+
+func (b *byteSize) String() string { return strconv.FormatInt(int64(*b), 10) }
+func (b *byteSize) Type() string   { return "size" }
+
+// Set reads M and MiB as 2^20, as MySQL's options do, and MB as 10^6.
+func (b *byteSize) Set(text string) error {
+	if parts := sizeShape.FindStringSubmatch(strings.ToLower(text)); parts != nil {
+		size, _ := strconv.ParseFloat(parts[1], 64) // the shape is a number's
+		base := 1024.0
+		if parts[3] == "b" {
+			base = 1000
+		}
+		if size *= math.Pow(base, float64(strings.Index(" kmgt", cmp.Or(parts[2], " ")))); size >= 1<<10 && size < 1<<60 {
+			*b = byteSize(size)
+			return nil
+		}
+	}
+	return errors.New("give a size of 1KiB or more, such as 64MiB or 2G")
 }
 
 // arguments requires exactly the named arguments.

@@ -1,36 +1,30 @@
 package cli
 
 import (
-	"context"
-	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/rowproof/rowproof/diff"
-	"github.com/rowproof/rowproof/internal/report"
 	"github.com/rowproof/rowproof/verify"
 )
 
-type verifyFlags struct {
-	common
-	source string
-	// withSource tells an empty --source, as from an unset variable, from none.
-	withSource bool
-	strict     bool
-}
-
 func (s *session) verifyCommand() *cobra.Command {
-	var flags verifyFlags
+	var flags compareFlags
+	var source string
 	cmd := &cobra.Command{
 		Use:   "verify SNAPSHOT",
 		Short: "Check that a snapshot is intact, and is what the source held",
 		Long: `Check each file of a snapshot, decode every row, and compare the count and the
 digest with the manifest.
 
-With --source, also compare the rows with a live server. A difference is a
-mismatch if the server still stands at the snapshot's position, or is another
-server, such as a restored copy. If it has been written to since, a table that
-differs is inconclusive.
+With --source, also compare the rows with a server, and list those that differ.
+A difference is a mismatch if the server still stands at the snapshot's position,
+or is another server. If it has been written to since, a table that differs is
+inconclusive. The flags from --lock on need --source.
+
+` + rulesHelp + `
 
 Exit codes: 0 match; 1 mismatch; 2 error; 3 inconclusive.`,
 		Example: `  rowproof verify /backups/snapshot
@@ -38,34 +32,29 @@ Exit codes: 0 match; 1 mismatch; 2 error; 3 inconclusive.`,
   rowproof verify /backups/snapshot --table orders --format json`,
 		Args: arguments("SNAPSHOT"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if flags.withSource = cmd.Flags().Changed("source"); !flags.withSource && (flags.lock || flags.strict) {
-				return errors.New("--lock and --strict need --source")
+			// An empty --source, as from an unset variable, is an error and not an absent one.
+			if cmd.Flags().Changed("source") {
+				return s.judge("verify", &flags, func(opts verify.Options) (diff.Report, error) {
+					return verify.Source(cmd.Context(), args[0], source, opts)
+				})
 			}
-			return s.verify(cmd.Context(), args[0], flags)
+			if err := needSource(cmd, flags.set); err != nil {
+				return err
+			}
+			return s.judge("verify", &flags, func(opts verify.Options) (diff.Report, error) { return verify.Intact(cmd.Context(), args[0], opts) })
 		},
 	}
-	cmd.Flags().StringVar(&flags.source, "source", "", "also compare with the server at `ADDRESS`: a mysql:// URL or a DSN")
-	cmd.Flags().BoolVar(&flags.strict, "strict", false, "compare FLOATs exactly, though a dump has only six digits of each")
+	cmd.Flags().StringVar(&source, "source", "", "also compare with `SOURCE`: a mysql:// URL, a DSN, a dump or a snapshot")
 	flags.register(cmd)
 	return cmd
 }
 
-func (s *session) verify(ctx context.Context, dir string, flags verifyFlags) (err error) {
-	bar := s.newBar("verify")
-	opts := verify.Options{Scope: flags.scope, Threads: int(flags.threads), Lock: flags.lock, Strict: flags.strict, Progress: bar.update}
-	var result diff.Report
-	if flags.withSource {
-		result, err = verify.Source(ctx, dir, flags.source, opts)
-	} else {
-		result, err = verify.Intact(ctx, dir, opts)
-	}
-	bar.close()
-	s.exit, result.Error = exitCode(result.Verdict), s.secrets.Replace(result.Error)
-	switch {
-	case flags.format == formatJSON:
-		return errors.Join(err, report.JSON(s.stdout, &result))
-	case err != nil:
-		return err
-	}
-	return report.Verdicts(s.stdout, &result)
+// needSource refuses a flag that would have no effect, and could make a user think that more was checked.
+func needSource(cmd *cobra.Command, comparing *pflag.FlagSet) (err error) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if f.Name == "lock" || comparing.Lookup(f.Name) != nil {
+			err = fmt.Errorf("--%s needs --source", f.Name)
+		}
+	})
+	return err
 }

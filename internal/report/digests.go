@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/consistency"
@@ -10,9 +11,9 @@ import (
 
 // Checksums prints each table's digest, and the position.
 func Checksums(out io.Writer, result *consistency.Checksums) error {
-	var p page
+	p := newPage(out)
 	p.digests(result.Position, result.Tables)
-	return p.print(out)
+	return p.out.Flush()
 }
 
 // Manifest prints what a new snapshot in dir holds.
@@ -25,10 +26,10 @@ func Manifest(out io.Writer, dir string, m *baseline.Manifest) error {
 			bytes += f.Bytes
 		}
 	}
-	var p page
+	p := newPage(out)
 	p.digests(m.Position, Summaries(m))
 	p.line("wrote %s: %s, %s, %s in %s", dir, count(len(m.Tables), "table"), count(rows, "row"), size(bytes), count(files, "file"))
-	return p.print(out)
+	return p.out.Flush()
 }
 
 // Summaries lists a manifest's tables without their files.
@@ -55,8 +56,8 @@ func (p *page) digests(at consistency.Position, tables []consistency.Summary) {
 }
 
 // Warnings lists what a user must know about digests that were taken without an error.
-func Warnings(at consistency.Position, tables []consistency.Summary) []string {
-	var warnings []string
+func Warnings(at consistency.Position, caveats []string, tables []consistency.Summary) []string {
+	warnings := slices.Clone(caveats)
 	if !at.Exact {
 		warnings = append(warnings, "the position is not exact: "+at.Reason)
 	}

@@ -2,7 +2,7 @@
 package report
 
 import (
-	"encoding/json"
+	"bufio"
 	"fmt"
 	"io"
 	"strconv"
@@ -12,17 +12,8 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/consistency"
-	"github.com/rowproof/rowproof/diff"
 )
-
-// JSON prints a result as it is.
-func JSON[Result diff.Report | consistency.Checksums | baseline.Manifest](out io.Writer, result *Result) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
-}
 
 // Safe escapes whatever in users' text could drive a terminal or start a line.
 func Safe(text string) string {
@@ -39,16 +30,36 @@ func Safe(text string) string {
 	return out.String()
 }
 
-// page gathers lines, so that one write tells whether all were printed.
-type page struct{ strings.Builder }
-
-func (p *page) line(format string, args ...any) {
-	p.WriteString(strings.TrimRight(Safe(fmt.Sprintf(format, args...)), " ") + "\n")
+// page prints lines. Flushing out tells whether all were printed.
+type page struct {
+	out    *bufio.Writer
+	colour bool
 }
 
-func (p *page) print(out io.Writer) error {
-	_, err := io.WriteString(out, p.String())
-	return err
+func newPage(out io.Writer) *page { return &page{out: bufio.NewWriter(out)} }
+
+func (p *page) line(format string, args ...any) { p.painted(Safe(fmt.Sprintf(format, args...))) }
+
+// painted prints a line of parts that are safe already.
+func (p *page) painted(parts ...string) {
+	_, _ = p.out.WriteString(strings.TrimRight(strings.Join(parts, ""), " ") + "\n")
+}
+
+type style string
+
+const (
+	bold   style = "\x1b[1m"
+	faint  style = "\x1b[2m"
+	red    style = "\x1b[31m"
+	green  style = "\x1b[32m"
+	yellow style = "\x1b[33m"
+)
+
+func (p *page) paint(s style, text string) string {
+	if !p.colour || text == "" {
+		return text
+	}
+	return string(s) + text + "\x1b[0m"
 }
 
 // column pads cells to one width.

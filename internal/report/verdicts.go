@@ -4,41 +4,99 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rowproof/rowproof/diff"
 )
 
-// Verdicts prints a line for each table with its findings under it, and ends with the run's verdict.
-func Verdicts(out io.Writer, r *diff.Report) error {
+// Verdicts prints the run's verdict, a line for each table with the worst
+// first, and then the rows that differ.
+func Verdicts(out io.Writer, r *diff.Report, colour bool) error {
+	p := newPage(out)
+	p.colour = colour
+	p.painted(p.paint(styleOf(r.Verdict)+bold, headline(r)), Safe(": "+conclusion(r)))
+	p.preamble(r)
+	p.line("")
+
+	tables := slices.Clone(r.Tables)
+	slices.SortStableFunc(tables, func(a, b diff.TableReport) int {
+		return slices.Index(worstFirst(), a.Verdict) - slices.Index(worstFirst(), b.Verdict)
+	})
 	var verdicts, names, rows column
-	for _, t := range r.Tables {
+	for _, t := range tables {
 		verdicts.fit(t.Verdict.String())
-		names.fit(t.TableName.String())
+		names.fit(nameOf(&t))
 		rows.fit(rowsOf(&t))
 	}
-	var p page
-	for _, t := range r.Tables {
-		p.line("%s  %s  %s  %s", verdicts.left(t.Verdict.String()), names.left(t.TableName.String()), rows.right(rowsOf(&t)), t.Reason)
+	for _, t := range tables {
+		p.painted(p.paint(styleOf(t.Verdict), verdicts.left(t.Verdict.String())), "  ", names.left(nameOf(&t)), "  ", rows.right(rowsOf(&t)), "  ", string(t.Reason))
 		for _, finding := range findings(&t) {
 			p.line("%s    %s", verdicts.left(""), finding)
 		}
 	}
-	p.line("")
+	for _, t := range tables {
+		if err := p.differences(&t); err != nil {
+			return err
+		}
+	}
+	return p.out.Flush()
+}
+
+func worstFirst() []diff.Verdict {
+	return []diff.Verdict{diff.Mismatch, diff.Error, diff.Inconclusive, diff.Match}
+}
+
+func styleOf(v diff.Verdict) style {
+	switch v {
+	case diff.Match:
+		return green
+	case diff.Inconclusive:
+		return yellow
+	default:
+		return red
+	}
+}
+
+func percent(share float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(100*share, 'g', 3, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64) + "%"
+}
+
+// headline never lets a partial match read as a whole one.
+func headline(r *diff.Report) string {
+	for _, t := range r.Tables {
+		switch {
+		case r.Verdict != diff.Match:
+		case t.Coverage.Mode == diff.Sample:
+			return "match (sampled " + percent(t.Coverage.Fraction) + ")"
+		case t.Coverage.Mode == diff.Count:
+			return "match (counts only)"
+		}
+	}
+	return r.Verdict.String()
+}
+
+func (p *page) preamble(r *diff.Report) {
 	for _, f := range r.Files {
 		p.line("%s", damage(f))
+	}
+	if i := slices.IndexFunc(r.Tables, func(t diff.TableReport) bool { return t.Source != nil && t.Target != nil }); i >= 0 && r.Check == diff.CheckSource {
+		if t := r.Tables[i]; t.Source.Position != nil && t.Target.Position != nil {
+			p.line("source: at %s", position(*t.Source.Position))
+			p.line("target: the snapshot, at %s", position(*t.Target.Position))
+		}
 	}
 	for _, note := range r.Notes {
 		p.line("note: %s", note)
 	}
-	if i := slices.IndexFunc(r.Tables, func(t diff.TableReport) bool { return t.Source != nil && t.Target != nil }); i >= 0 && r.Check == diff.CheckSource {
-		if t := r.Tables[i]; t.Source.Position != nil && t.Target.Position != nil {
-			p.line("snapshot at %s", position(*t.Target.Position))
-			p.line("source at   %s", position(*t.Source.Position))
-		}
+}
+
+func nameOf(t *diff.TableReport) string {
+	if t.TargetTable != "" {
+		return t.TableName.String() + " → " + t.TargetTable
 	}
-	p.line("%s: %s", r.Verdict, conclusion(r))
-	return p.print(out)
+	return t.TableName.String()
 }
 
 // rowsOf is padded so that "1 row" lines up with "2 rows".
@@ -46,6 +104,8 @@ func rowsOf(t *diff.TableReport) string {
 	switch {
 	case t.Target == nil:
 		return ""
+	case t.Source != nil && t.Source.Rows != t.Target.Rows:
+		return Number(t.Source.Rows) + " → " + Number(t.Target.Rows) + " rows"
 	case t.Target.Rows == 1:
 		return "1 row "
 	}
@@ -56,17 +116,39 @@ func damage(f diff.FileReport) string { return fmt.Sprintf("%s is %s: %s", f.Pat
 
 func findings(t *diff.TableReport) []string {
 	var lines []string
-	for _, f := range t.Files {
-		lines = append(lines, damage(f))
+	add := func(label, text string) {
+		if text != "" {
+			lines = append(lines, label+text)
+		}
 	}
-	if t.Detail != "" {
-		lines = append(lines, t.Detail)
+	for _, f := range t.Files {
+		add("", damage(f))
+	}
+	add("", t.Detail)
+	add("where: ", t.Coverage.Where)
+	if s := t.Coverage.Sample; s != nil && s.Rows > 0 {
+		add("sample: ", fmt.Sprintf("%s, seed %d", count(s.Rows, "row"), s.Seed))
+		if t.Verdict == diff.Match {
+			lines[len(lines)-1] += fmt.Sprintf("; up to %s of the rows could still be bad, at 95%% confidence", percent(s.MissedShare))
+		}
+	}
+	if skipped := t.Coverage.SkippedColumns; len(skipped) > mostNames {
+		add("skipped: ", fmt.Sprintf("%s and %d more", strings.Join(skipped[:mostNames], ", "), len(skipped)-mostNames))
+	} else {
+		add("skipped: ", strings.Join(skipped, ", "))
 	}
 	for _, rule := range t.Rules {
-		lines = append(lines, fmt.Sprintf("rule %s: %s", rule.Name, strings.Join(rule.Columns, ", ")))
+		text := strings.TrimSuffix(rule.Name+"="+rule.Argument, "=") + ": " + strings.Join(rule.Columns, ", ")
+		if rule.Cells != nil {
+			text += " (" + count(*rule.Cells, "cell") + " needed it)"
+		}
+		add("rule ", text)
 	}
 	for _, caveat := range t.Caveats {
-		lines = append(lines, "caveat: "+caveat)
+		add("caveat: ", caveat)
+	}
+	for _, note := range t.Notes {
+		add("note: ", note)
 	}
 	return lines
 }
@@ -84,7 +166,7 @@ func conclusion(r *diff.Report) string {
 	}
 	if r.Verdict != diff.Match {
 		var parts []string
-		for _, v := range []diff.Verdict{diff.Mismatch, diff.Error, diff.Inconclusive, diff.Match} {
+		for _, v := range worstFirst() {
 			if tally[v] > 0 {
 				parts = append(parts, fmt.Sprintf("%s %s", Number(int64(tally[v])), v))
 			}
@@ -94,8 +176,12 @@ func conclusion(r *diff.Report) string {
 		}
 		return count(len(r.Tables), "table") + " checked: " + strings.Join(parts, ", ")
 	}
-	text := count(len(r.Tables), "table") + " and " + count(rows, "row") + " are intact"
+	text := count(len(r.Tables), "table") + ", " + count(rows, "row")
+	if r.Check != diff.CheckDiff {
+		text += ", intact"
+	}
 	switch {
+	case !r.Equal:
 	case moved:
 		text += " and equal to the source as it is now"
 	case r.Check == diff.CheckSource:

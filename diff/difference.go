@@ -1,0 +1,79 @@
+package diff
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Counts classify every key that was compared. Without a key they count rows.
+type Counts struct {
+	Unchanged  int64 `json:"unchanged"`
+	Changed    int64 `json:"changed"`
+	SourceOnly int64 `json:"source_only"`
+	TargetOnly int64 `json:"target_only"`
+	// AmbiguousKeys are on several rows of a side, whether or not the sides agree on them.
+	AmbiguousKeys int64 `json:"ambiguous_keys"`
+	// Rows with a NULL in their key are counted here only, whether or not the sides agree on them.
+	SourceNullKeyRows int64 `json:"source_null_key_rows"`
+	TargetNullKeyRows int64 `json:"target_null_key_rows"`
+}
+
+// ColumnCount is how many cells of one column changed.
+type ColumnCount struct {
+	Column string `json:"column"`
+	Cells  int64  `json:"cells"`
+}
+
+// Kind is how the two sides differ at a key.
+type Kind string
+
+// The kinds.
+const (
+	Changed    Kind = "changed"
+	SourceOnly Kind = "source_only"
+	TargetOnly Kind = "target_only"
+	// Ambiguous: a side has the key on several rows, and the sides' rows with it are not the same.
+	Ambiguous Kind = "ambiguous"
+)
+
+// Difference is one key at which the sides differ. A value is as it was before
+// any rule: nil for NULL, UTF-8 for text, and "0x" and hex for binary.
+type Difference struct {
+	Kind Kind `json:"kind"`
+	// Key is the whole row if the table has no key.
+	Key []*string `json:"key,omitempty"`
+	// Cells are those of a changed row that differ. A redacted report has only their Columns.
+	Cells   []Cell   `json:"cells,omitempty"`
+	Columns []string `json:"columns,omitempty"`
+	// Row is a row of one side only, in the order of the report's Columns.
+	Row []*string `json:"row,omitempty"`
+	// Count, where there is no key or it holds a NULL, is how many more copies of the row that side has.
+	Count int64 `json:"count,omitempty"`
+	// SourceRows and TargetRows are how many rows have an ambiguous key.
+	SourceRows *int64 `json:"source_rows,omitempty"`
+	TargetRows *int64 `json:"target_rows,omitempty"`
+}
+
+// Cell is one differing value of a changed row.
+type Cell struct {
+	Column string  `json:"column"`
+	Source *string `json:"source"`
+	Target *string `json:"target"`
+}
+
+func (t *TableReport) summary() string {
+	var parts []string
+	add := func(n int64, what string) {
+		if n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, what))
+		}
+	}
+	c := t.Counts
+	add(c.Changed, "changed")
+	add(c.SourceOnly, "only in the source")
+	add(c.TargetOnly, "only in the target")
+	if len(t.Key) > 0 {
+		add(t.DifferenceCount-c.Changed-c.SourceOnly-c.TargetOnly, "with a repeated or NULL key")
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,152 @@
+package diff
+
+import (
+	"encoding/hex"
+	"slices"
+
+	"github.com/rowproof/rowproof/internal/mysqltext"
+	"github.com/rowproof/rowproof/internal/tier"
+)
+
+// findings turns the groups of tier 2 into counts and differences.
+type findings struct {
+	*plan
+	canon [2]*canonicalizer
+	shown [2][][]byte
+	// charsets has each side's for each pair.
+	charsets [2][]*mysqltext.Charset
+	changed  []int // pairs, of the current row
+
+	counts Counts
+	// claimed is how many of the source's rows with a key are not unchanged.
+	claimed  int64
+	byColumn []int64
+	total    int64
+	listing  Listing
+	// certain is set once a difference cannot be one of spelling, or within a tolerance.
+	certain bool
+}
+
+func newFindings(p *plan) *findings {
+	f := &findings{plan: p, byColumn: make([]int64, len(p.pairs)), listing: Listing{dir: p.opts.TempDir}}
+	for side := range f.canon {
+		f.canon[side], f.shown[side] = newCanonicalizer(p.pairs, side), make([][]byte, len(p.pairs))
+		for _, c := range p.pairs {
+			f.charsets[side] = append(f.charsets[side], mysqltext.LookupCharset(c.types[side].Charset))
+		}
+	}
+	return f
+}
+
+func (f *findings) visit(g *tier.Group) error {
+	for side, rows := range g.Rows {
+		if rows > 0 && mysqltext.SplitRow(f.shown[side], g.First[side]) != nil {
+			return mysqltext.ErrRow
+		}
+	}
+	side, kind := source, SourceOnly
+	if g.Rows[target] > g.Rows[source] {
+		side, kind = target, TargetOnly
+	}
+	surplus := g.Rows[side] - g.Rows[1-side]
+	switch {
+	case !g.Keyed:
+		if len(f.keys) == 0 {
+			f.countOneSided(side, surplus)
+		}
+		f.certain = f.certain || !f.unpairable()
+		return f.list(Difference{Kind: kind, Count: surplus}, side)
+	case g.Rows[side] > 1:
+		f.counts.AmbiguousKeys++
+		if f.claimed += g.Rows[source]; g.Equal {
+			return nil
+		}
+		f.certain = f.certain || surplus > 0 || !f.unpairable()
+		return f.list(Difference{Kind: Ambiguous, SourceRows: new(g.Rows[source]), TargetRows: new(g.Rows[target])}, side)
+	case surplus > 0:
+		f.countOneSided(side, 1)
+		f.certain = f.certain || !slices.ContainsFunc(f.keys, func(i int) bool { return f.pairs[i].doubtful })
+		return f.list(Difference{Kind: kind}, side)
+	}
+	return f.compareCells()
+}
+
+// unpairable reports whether rows that no key pairs could be equal after all.
+func (p *plan) unpairable() bool {
+	return slices.ContainsFunc(p.pairs, func(c *pair) bool { return c.tolerance != nil || c.doubtful })
+}
+
+func (f *findings) countOneSided(side int, rows int64) {
+	if side == target {
+		f.counts.TargetOnly += rows
+		return
+	}
+	f.counts.SourceOnly += rows
+	f.claimed += rows
+}
+
+func (f *findings) compareCells() error {
+	from, to := f.canon[source].apply(f.shown[source]), f.canon[target].apply(f.shown[target])
+	f.changed = f.changed[:0]
+	for i, c := range f.pairs {
+		switch {
+		case sameValue(from[i], to[i]):
+		case c.tolerance != nil && c.tolerance.within(from[i], to[i]):
+			c.tolerance.settled++
+		default:
+			f.changed, f.certain = append(f.changed, i), f.certain || !c.doubtful || from[i] == nil || to[i] == nil
+			f.byColumn[i]++
+		}
+	}
+	if len(f.changed) == 0 {
+		return nil
+	}
+	f.counts.Changed++
+	f.claimed++
+	return f.list(Difference{Kind: Changed}, source)
+}
+
+// list counts a difference and, within the limit, lists it with its values from the given side.
+func (f *findings) list(d Difference, side int) error {
+	if f.total++; f.opts.MaxDifferences >= 0 && f.total > int64(f.opts.MaxDifferences) {
+		return nil
+	}
+	if d.Kind == Changed {
+		for _, i := range f.changed {
+			if name := f.pairs[i].Name; f.opts.Redact {
+				d.Columns = append(d.Columns, name)
+			} else {
+				d.Cells = append(d.Cells, Cell{name, f.show(source, i), f.show(target, i)})
+			}
+		}
+	}
+	if f.opts.Redact {
+		return f.listing.add(d)
+	}
+	for _, i := range f.keys {
+		d.Key = append(d.Key, f.show(side, i))
+	}
+	if d.Kind == SourceOnly || d.Kind == TargetOnly {
+		for i := range f.pairs {
+			d.Row = append(d.Row, f.show(side, i))
+		}
+	}
+	if len(f.keys) == 0 {
+		d.Key, d.Row = d.Row, nil
+	}
+	return f.listing.add(d)
+}
+
+// show gives a value before any rule, as UTF-8 where it is text and else as hex.
+func (f *findings) show(side, i int) *string {
+	value, t := f.shown[side][i], &f.pairs[i].types[side]
+	if value == nil {
+		return nil
+	}
+	if t.Kind != mysqltext.Binary && t.Kind != mysqltext.Bit {
+		if text, ok := toUTF8(nil, value, t.Charset, f.charsets[side][i]); ok {
+			return new(string(text))
+		}
+	}
+	return new("0x" + hex.EncodeToString(value))
+}

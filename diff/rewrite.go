@@ -1,0 +1,184 @@
+package diff
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/rowproof/rowproof/internal/mysqltext"
+)
+
+// Each function here is one rule. A value that a rule cannot read stays as it is.
+
+func rewriteTrim(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+	return append(dst, bytes.Trim(value, " ")...)
+}
+
+func rewriteEmpty(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+	if len(value) == 0 {
+		return nil
+	}
+	return append(dst, value...)
+}
+
+func rewriteZeroDate(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+	if clock, zero := bytes.CutPrefix(value, []byte("0000-00-00")); zero && len(bytes.Trim(clock, "0 :.")) == 0 {
+		return nil
+	}
+	return append(dst, value...)
+}
+
+func rewriteNFC(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+	return norm.NFC.Append(dst, value...)
+}
+
+func rewriteFold(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+	if slices.ContainsFunc(value, func(b byte) bool { return b >= utf8.RuneSelf }) {
+		if utf8.Valid(value) {
+			value = cases.Fold().Bytes(value)
+		}
+		return append(dst, value...)
+	}
+	for _, b := range value {
+		if b-'A' < 26 {
+			b |= 0x20
+		}
+		dst = append(dst, b)
+	}
+	return dst
+}
+
+func rewriteUUID(dst, value []byte, t *mysqltext.Type, _ int) []byte {
+	if t.Kind == mysqltext.Binary && len(value) == 16 {
+		return hex.AppendEncode(dst, value)
+	}
+	digits := value
+	if len(digits) == 38 && digits[0] == '{' && digits[37] == '}' {
+		digits = digits[1:37]
+	}
+	var joined [32]byte
+	if d := digits; len(d) == 36 && d[8] == '-' && d[13] == '-' && d[18] == '-' && d[23] == '-' {
+		digits = append(append(append(append(append(joined[:0], d[:8]...), d[9:13]...), d[14:18]...), d[19:23]...), d[24:]...)
+	}
+	var raw [16]byte
+	if len(digits) == 32 {
+		if _, err := hex.Decode(raw[:], digits); err == nil {
+			return hex.AppendEncode(dst, raw[:])
+		}
+	}
+	return append(dst, value...)
+}
+
+func rewriteBool(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+	if number, ok := mysqltext.AppendPlain(dst, value); ok {
+		if string(number[len(dst):]) == "0" {
+			return number
+		}
+		return append(dst, '1')
+	}
+	if len(value) <= len("false") {
+		switch strings.ToLower(string(value)) {
+		case "true", "t", "yes", "y", "on":
+			return append(dst, '1')
+		case "false", "f", "no", "n", "off":
+			return append(dst, '0')
+		}
+	}
+	return append(dst, value...)
+}
+
+func rewriteFloat6(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+	var scratch [32]byte
+	if v, err := strconv.ParseFloat(string(value), 64); err == nil {
+		if plain, ok := mysqltext.AppendPlain(dst, strconv.AppendFloat(scratch[:0], v, 'e', 5, 64)); ok {
+			return plain
+		}
+	}
+	return append(dst, value...)
+}
+
+// rewriteRound rounds the decimal text, with halves away from zero.
+func rewriteRound(dst, value []byte, _ *mysqltext.Type, decimals int) []byte {
+	var scratch [96]byte
+	plain, ok := mysqltext.AppendPlain(append(scratch[:0], '0'), value) // the zero takes a carry
+	if !ok {
+		return append(dst, value...)
+	}
+	if plain[1] == '-' {
+		plain[0], plain[1] = '-', '0'
+	}
+	if end := bytes.IndexByte(plain, '.') + 1 + decimals; end > decimals && end < len(plain) {
+		carry := plain[end] >= '5'
+		plain = plain[:end]
+		for i := end - 1; carry; i-- {
+			if plain[i] == '9' {
+				plain[i] = '0'
+			} else if plain[i] != '.' {
+				plain[i]++
+				carry = false
+			}
+		}
+	}
+	dst, _ = mysqltext.AppendPlain(dst, plain)
+	return dst
+}
+
+// rewriteTimePrecision cuts a fraction of a second, as most writers do, and does not round it.
+func rewriteTimePrecision(dst, value []byte, _ *mysqltext.Type, decimals int) []byte {
+	if point := bytes.IndexByte(value, '.'); point >= 0 {
+		value = bytes.TrimSuffix(bytes.TrimRight(value[:min(len(value), point+1+decimals)], "0"), []byte{'.'})
+	}
+	if string(value) == "-00:00:00" {
+		value = value[1:]
+	}
+	return append(dst, value...)
+}
+
+// rewriteJSON sorts keys, drops spaces, and gives strings and numbers one spelling. No number is rounded.
+func rewriteJSON(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+	if json.Valid(value) {
+		if canonical, ok := appendJSON(dst, bytes.TrimSpace(value)); ok {
+			return canonical
+		}
+	}
+	return append(dst, value...)
+}
+
+// appendJSON takes valid JSON. It gives up on a string that the decoder may have repaired.
+func appendJSON(dst, value []byte) (_ []byte, ok bool) {
+	switch value[0] {
+	case '{':
+		var members map[string]json.RawMessage
+		ok, dst = json.Unmarshal(value, &members) == nil, append(dst, '{')
+		for _, name := range slices.Sorted(maps.Keys(members)) {
+			if ok = ok && !strings.ContainsRune(name, utf8.RuneError); ok {
+				dst, ok = appendJSON(append(strconv.AppendQuote(dst, name), ':'), members[name])
+				dst = append(dst, ',')
+			}
+		}
+		return append(bytes.TrimSuffix(dst, []byte{','}), '}'), ok
+	case '[':
+		var items []json.RawMessage
+		ok, dst = json.Unmarshal(value, &items) == nil, append(dst, '[')
+		for i := 0; i < len(items) && ok; i++ {
+			dst, ok = appendJSON(dst, items[i])
+			dst = append(dst, ',')
+		}
+		return append(bytes.TrimSuffix(dst, []byte{','}), ']'), ok
+	case '"':
+		var text string
+		ok = json.Unmarshal(value, &text) == nil && !strings.ContainsRune(text, utf8.RuneError)
+		return strconv.AppendQuote(dst, text), ok
+	case 't', 'f', 'n':
+		return append(dst, value...), true
+	}
+	return mysqltext.AppendPlain(dst, value)
+}

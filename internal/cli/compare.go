@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/report"
+	"github.com/rowproof/rowproof/verify"
+)
+
+const rulesHelp = `Rules loosen the comparison on both sides, for the named columns or all that fit:
+  zero-date-null  empty-null  float6  tolerance=X  round=N  time-precision=N
+  trim  case-fold  nfc  bool  uuid  json`
+
+// compareFlags are those of the commands that compare two sides.
+type compareFlags struct {
+	common
+	set         *pflag.FlagSet
+	compare     diff.Options
+	targetTable string
+	timeZone    string
+}
+
+func (c *compareFlags) register(cmd *cobra.Command) {
+	c.common.register(cmd)
+	c.set = pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags, o := c.set, &c.compare
+	flags.SortFlags = false
+	flags.StringVar(&c.targetTable, "target-table", "", "the target's `NAME` for the one chosen table")
+	flags.StringArrayVar(&o.Key, "key", nil, "pair rows by these `COLUMNS` (default: the primary key, else a unique NOT NULL key, else the whole row)")
+	flags.StringArrayVar(&o.Columns, "columns", nil, "compare only these `COLUMNS` and the key")
+	flags.StringArrayVar(&o.IgnoreColumns, "ignore-column", nil, "leave out the column `NAME`, or table.column; repeatable")
+	flags.StringVar(&o.Where, "where", "", "compare only the rows that pass `SQL`: comparisons, BETWEEN, IN, IS NULL, AND, OR, NOT")
+	flags.StringArrayVar(&o.Rules, "rule", nil, "apply the rule `NAME[=ARG][:COLUMNS]`; repeatable")
+	flags.BoolVar(&o.Strict, "strict", false, "compare FLOATs exactly, though a dump has only six digits of each")
+	flags.BoolVar(&o.CountOnly, "count-only", false, "compare only the numbers of rows")
+	flags.Var((*fraction)(&o.Sample), "sample", "compare only this `FRACTION` of the keys: 0.01 or 1%")
+	flags.Uint64Var(&o.Seed, "seed", 0, "choose the sample by `N` (default: random, and reported)")
+	flags.IntVar(&o.MaxDifferences, "max-differences", 100, "list at most `N` differences for each table, or 0 for all")
+	flags.BoolVar(&o.Redact, "redact", false, "leave keys and values out of the report")
+	flags.IntVar(&o.Buckets, "buckets", 0, "keep `N` digests in the first pass (default: by the table's size)")
+	flags.Var((*byteSize)(&o.Memory), "memory", "spill to disk beyond `SIZE` (default 512MiB)")
+	flags.StringVar(&o.TempDir, "temp-dir", "", "spill into `DIR` (default: the system's temporary folder)")
+	flags.StringVar(&c.timeZone, "dump-time-zone", "", zoneHelp)
+	cmd.Flags().AddFlagSet(flags)
+}
+
+func (c *compareFlags) options() (verify.Options, error) {
+	o := c.compare
+	switch {
+	case o.MaxDifferences < 0:
+		return verify.Options{}, errors.New("--max-differences cannot be negative; 0 lists all")
+	case c.set.Changed("seed") && !c.set.Changed("sample"):
+		return verify.Options{}, errors.New("--seed needs --sample")
+	case c.set.Changed("where") && o.Where == "", c.set.Changed("target-table") && c.targetTable == "":
+		return verify.Options{}, errors.New("--where and --target-table cannot be empty")
+	case o.MaxDifferences == 0:
+		o.MaxDifferences = diff.AllDifferences
+	}
+	if !c.set.Changed("seed") { // so that each night's sample covers other rows
+		o.Seed = uint64(rand.Uint32())
+	}
+	return verify.Options{Scope: c.scope, TargetTable: c.targetTable, Compare: o, Threads: int(c.threads), Lock: c.lock, DumpTimeZone: c.timeZone}, nil
+}
+
+// judge runs a check under a progress bar, prints its report, and sets the exit code.
+func (s *session) judge(label string, flags *compareFlags, check func(verify.Options) (diff.Report, error)) error {
+	opts, err := flags.options()
+	if err != nil {
+		return err
+	}
+	bar := s.newBar(label)
+	opts.Progress = bar.update
+	result, err := check(opts)
+	bar.close()
+	defer result.Close()
+	s.exit, result.Error = exitCode(result.Verdict), s.secrets.Replace(result.Error)
+	switch {
+	case flags.format == formatJSON:
+		return errors.Join(err, report.VerdictsJSON(s.stdout, &result))
+	case err != nil:
+		return err
+	}
+	return report.Verdicts(s.stdout, &result, isTerminal(s.stdout) && os.Getenv("NO_COLOR") == "")
+}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/verify"
+)
+
+func (s *session) diffCommand() *cobra.Command {
+	var flags compareFlags
+	cmd := &cobra.Command{
+		Use:   "diff SOURCE TARGET",
+		Short: "Show the rows and cells in which two sides differ",
+		Long: `Compare two sides as they are now, and list the rows and cells that differ.
+
+A side is mysql://user:password@host:port/database, a go-sql-driver DSN, a
+mydumper folder or a snapshot. Tables and columns pair by name. Where each side
+holds one database, the databases' names may differ.
+
+` + rulesHelp + `
+
+Exit codes: 0 match; 1 mismatch; 2 error; 3 inconclusive.`,
+		Example: `  rowproof diff mysql://user:password@primary/shop mysql://user:password@replica/shop
+  rowproof diff /backups/monday /backups/tuesday --table orders --ignore-column updated_at
+  rowproof diff /backups/dump mysql://user:password@host/shop --rule round=2:total --where 'id < 5000'`,
+		Args: arguments("SOURCE", "TARGET"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return s.judge("diff", &flags, func(opts verify.Options) (diff.Report, error) {
+				return verify.Diff(cmd.Context(), args[0], args[1], opts)
+			})
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}

@@ -1,0 +1,88 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rowproof/rowproof/diff"
+)
+
+// mostNames is how many columns a line names before it counts the rest.
+const mostNames = 8
+
+// differences prints a table's counts, its changed columns, and its listed rows.
+func (p *page) differences(t *diff.TableReport) error {
+	if t.DifferenceCount == 0 {
+		return nil
+	}
+	key, c := "no key", t.Counts
+	if len(t.Key) > 0 {
+		key = "by " + strings.Join(t.Key, ", ")
+	}
+	counts := Number(c.Unchanged) + " unchanged"
+	if c.AmbiguousKeys > 0 {
+		counts += ", " + count(c.AmbiguousKeys, "ambiguous key")
+	}
+	if c.SourceNullKeyRows+c.TargetNullKeyRows > 0 {
+		counts += fmt.Sprintf(", NULL in the key of %s in the source and %s in the target", count(c.SourceNullKeyRows, "row"), Number(c.TargetNullKeyRows))
+	}
+	p.line("")
+	p.painted(p.paint(bold, Safe(nameOf(t))), Safe(fmt.Sprintf(", %s: %s, %s", key, count(t.DifferenceCount, "difference"), counts)))
+	var names, cells column
+	for _, each := range t.ByColumn {
+		names.fit(each.Column)
+		cells.fit(Number(each.Cells))
+	}
+	for _, each := range t.ByColumn {
+		p.line("  %s  %s changed", names.left(each.Column), cells.right(Number(each.Cells)))
+	}
+	p.line("")
+	for d, err := range t.Differences.All() {
+		if err != nil {
+			return err
+		}
+		p.difference(t, &d, names)
+	}
+	if rest := t.DifferenceCount - t.Differences.Len(); rest > 0 {
+		p.line("  and %s more; --max-differences 0 lists them all", Number(rest))
+	}
+	return nil
+}
+
+func (p *page) difference(t *diff.TableReport, d *diff.Difference, names column) {
+	keyNames := t.Key
+	if len(keyNames) == 0 {
+		keyNames = t.Columns
+	}
+	words := []string{assignments(keyNames, d.Key, nil, len(d.Key)), strings.Join(d.Columns, ", ")}
+	if d.Count > 1 {
+		words = append(words, "("+count(d.Count, "time")+")")
+	}
+	if d.SourceRows != nil && d.TargetRows != nil {
+		words = append(words, fmt.Sprintf("(%s in the source, %s in the target)", count(*d.SourceRows, "row"), Number(*d.TargetRows)))
+	}
+	kind := fmt.Sprintf("%-11s", strings.ReplaceAll(string(d.Kind), "_", " "))
+	p.painted("  ", p.paint(yellow, kind), "  ", Safe(strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "" }), "  ")),
+		"  ", p.paint(faint, Safe(assignments(t.Columns, d.Row, t.Key, mostNames))))
+	for _, cell := range d.Cells {
+		from, to := contrast(cell.Source, cell.Target)
+		p.painted("      ", names.left(cell.Column), "  source  ", from.same, p.paint(red, from.rest), from.length)
+		p.painted("      ", names.left(""), "  target  ", to.same, p.paint(green, to.rest), to.length)
+	}
+}
+
+// assignments prints up to most values as name=value, leaving out the given names.
+func assignments(names []string, values []*string, except []string, most int) string {
+	var words []string
+	for i, value := range values {
+		if slices.Contains(except, names[i]) {
+			continue
+		}
+		if len(words) == most {
+			return strings.Join(words, " ") + " …"
+		}
+		words = append(words, names[i]+"="+alone(value))
+	}
+	return strings.Join(words, " ")
+}

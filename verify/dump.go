@@ -1,0 +1,47 @@
+package verify
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/mydumper"
+	"github.com/rowproof/rowproof/internal/mysqlconn"
+)
+
+type dumpSide struct {
+	files
+	run    *run
+	dump   *mydumper.Dump
+	remark []string
+}
+
+func (r *run) openDump(ctx context.Context, dir string, choose chooser) (side, error) {
+	dump, err := mydumper.Open(ctx, dir, mydumper.Options{TimeZone: r.opts.DumpTimeZone, Threads: r.opts.Threads})
+	if err != nil {
+		return nil, err
+	}
+	s, c := &dumpSide{files: files{dump.Position()}, run: r, dump: dump}, catalog{tables: dump.Tables(), schemas: dump.Schemas()}
+	if own := slices.DeleteFunc(dump.Schemas(), mysqlconn.IsSystemSchema); len(own) > 0 && len(own) < len(c.schemas) {
+		c.tables = slices.DeleteFunc(c.tables, func(n consistency.TableName) bool { return mysqlconn.IsSystemSchema(n.Schema) })
+		c.schemas, s.remark = own, []string{"the dump's system databases were left out"}
+	}
+	_, err = choose(c)
+	return s, err
+}
+
+func (s *dumpSide) table(ctx context.Context, name consistency.TableName) (_ *sideTable, err error) {
+	t := &sideTable{Side: diff.Side{Threads: s.run.opts.Threads, Float6: true}, position: s.at}
+	t.Check = func(ctx context.Context, sum *consistency.Hasher) error {
+		summary, err := s.dump.Summarize(ctx, name, sum)
+		t.caveats = summary.Caveats
+		return err
+	}
+	t.Table, t.Parts, err = s.dump.Read(ctx, name)
+	t.Parts = s.run.limited(t.Parts)
+	return t, err
+}
+
+func (s *dumpSide) notes() []string             { return s.remark }
+func (*dumpSide) strayFiles() []diff.FileReport { return nil }

@@ -1,0 +1,163 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/diff"
+)
+
+// pairing is one table under each side's name. A side that does not hold it should.
+type pairing struct {
+	names [2]consistency.TableName
+	held  [2]bool
+}
+
+// openSides opens the source while the target waits to hear which tables to
+// read: that takes both catalogs, and a server must know before its snapshot opens.
+func (r *run) openSides(ctx context.Context, from, to string) (pairs []pairing, err error) {
+	inBoth := func(side int) (names []consistency.TableName) {
+		for _, p := range pairs {
+			if p.held[source] && p.held[target] {
+				names = append(names, p.names[side])
+			}
+		}
+		return names
+	}
+	choose := func(targets catalog) (_ []consistency.TableName, err error) {
+		if r.sides[source] != nil {
+			r.sides[source].close(ctx)
+		}
+		r.sides[source], err = r.open(ctx, "source", from, func(sources catalog) (_ []consistency.TableName, err error) {
+			pairs, err = r.pair([2]catalog{sources, targets})
+			return inBoth(source), err
+		})
+		return inBoth(target), err
+	}
+	if r.check == diff.CheckSource {
+		r.sides[target], err = r.openSnapshot(ctx, to, choose)
+	} else {
+		r.sides[target], err = r.open(ctx, "target", to, choose)
+	}
+	return pairs, err
+}
+
+func (r *run) pair(catalogs [2]catalog) ([]pairing, error) {
+	r.notes = nil
+	if r.opts.TargetTable != "" {
+		return r.pairOne(catalogs)
+	}
+	all, outside, err := r.pairByName(catalogs)
+	if err != nil {
+		return nil, err
+	}
+	if len(all) == 0 && len(outside[source])+len(outside[target]) > 0 {
+		return nil, fmt.Errorf("the sides have no database in common: the source has %s, and the target %s; name one in a server's address",
+			strings.Join(catalogs[source].databases(), ", "), strings.Join(catalogs[target].databases(), ", "))
+	}
+	var names []consistency.TableName
+	for _, p := range all {
+		names = append(names, p.names[:]...)
+	}
+	slices.SortFunc(names, consistency.TableName.Compare)
+	scope := r.opts.Scope
+	if _, err := (consistency.Scope{Tables: scope.Tables}).Select(slices.Compact(names)); err != nil {
+		return nil, err
+	}
+	included, _ := consistency.Scope{Tables: scope.Tables}.Matcher() // Select has read these
+	kept, err := consistency.Scope{Exclude: scope.Exclude}.Matcher()
+	if err != nil {
+		return nil, err
+	}
+	all = slices.DeleteFunc(all, func(p pairing) bool {
+		return !slices.ContainsFunc(p.names[:], included) || !kept(p.names[source]) || !kept(p.names[target])
+	})
+	if len(all) == 0 {
+		return nil, errors.New("every table is excluded")
+	}
+	for side, what := range []string{"the source's tables are outside the target's scope", "the target's tables are outside the source's scope"} {
+		if left := slices.DeleteFunc(outside[side], func(n consistency.TableName) bool { return !included(n) || !kept(n) }); len(left) > 0 {
+			r.notes = append(r.notes, fmt.Sprintf("%d of %s, and were not compared: %s", len(left), what, someOf(left)))
+		}
+	}
+	return all, nil
+}
+
+func someOf(names []consistency.TableName) string {
+	const most = 5
+	var texts []string
+	for _, name := range names[:min(most, len(names))] {
+		texts = append(texts, name.String())
+	}
+	if len(names) > most {
+		texts = append(texts, "…")
+	}
+	return strings.Join(texts, ", ")
+}
+
+func (c catalog) databases() []string {
+	all := slices.Clone(c.schemas)
+	for _, name := range c.tables {
+		all = append(all, name.Schema)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// pairByName also gives each side's tables that the other was never meant to hold.
+func (r *run) pairByName(catalogs [2]catalog) (pairs []pairing, outside [2][]consistency.TableName, err error) {
+	// renamed has each side's name for its one database, where the two differ.
+	var renamed [2]string
+	if from, to := catalogs[source].databases(), catalogs[target].databases(); len(from) == 1 && len(to) == 1 && from[0] != to[0] {
+		renamed = [2]string{from[0], to[0]}
+		r.notes = append(r.notes, fmt.Sprintf("the source's database %s was compared with the target's %s", from[0], to[0]))
+	}
+	found := make(map[consistency.TableName]*pairing)
+	var meant [2]func(consistency.TableName) bool
+	for side, c := range catalogs {
+		if meant[side], err = c.scope.Matcher(); err != nil {
+			return nil, outside, err
+		}
+		for _, name := range c.tables {
+			p := &pairing{}
+			for each := range p.names {
+				p.names[each] = consistency.TableName{Schema: cmp.Or(renamed[each], name.Schema), Table: name.Table}
+			}
+			p = cmp.Or(found[p.names[source]], p)
+			found[p.names[source]], p.held[side] = p, true
+		}
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(found), consistency.TableName.Compare) {
+		p := found[name]
+		lacking := slices.Index(p.held[:], false)
+		if lacking < 0 || meant[lacking](p.names[lacking]) &&
+			(len(catalogs[lacking].schemas) == 0 || slices.Contains(catalogs[lacking].schemas, p.names[lacking].Schema)) {
+			pairs = append(pairs, *p)
+		} else {
+			outside[1-lacking] = append(outside[1-lacking], p.names[1-lacking])
+		}
+	}
+	return pairs, outside, nil
+}
+
+func (r *run) pairOne(catalogs [2]catalog) ([]pairing, error) {
+	p := pairing{held: [2]bool{true, true}}
+	for side, scope := range []consistency.Scope{r.opts.Scope, {Tables: []string{r.opts.TargetTable}}} {
+		what := []string{"source", "target"}[side]
+		names, err := scope.Select(catalogs[side].tables)
+		if err != nil {
+			return nil, fmt.Errorf("the %s: %w", what, err)
+		}
+		if len(names) != 1 {
+			return nil, fmt.Errorf("--table and --target-table must each choose one table, and the %s has %s", what, someOf(names))
+		}
+		p.names[side] = names[0]
+	}
+	return []pairing{p}, nil
+}

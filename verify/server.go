@@ -1,0 +1,81 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/diff"
+)
+
+// serverSide is a live server, held still for all the passes.
+type serverSide struct {
+	view *consistency.View
+	what string
+}
+
+func (r *run) openServer(ctx context.Context, what, address string, choose chooser) (side, error) {
+	var errChoose error
+	view, err := consistency.OpenView(ctx, address, consistency.ViewOptions{
+		Connections: r.opts.Threads, Lock: r.opts.Lock, ExactFloats: true,
+		Choose: func(database string, tables []consistency.TableName) (chosen []consistency.TableName, _ error) {
+			c := catalog{tables: tables}
+			if database != "" {
+				c.schemas = []string{database}
+			}
+			chosen, errChoose = choose(c)
+			return chosen, errChoose
+		},
+	})
+	if err != nil && errChoose == nil {
+		err = fmt.Errorf("the %s: %w", what, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return serverSide{view, what}, nil
+}
+
+func (s serverSide) table(ctx context.Context, name consistency.TableName) (*sideTable, error) {
+	t := &sideTable{Side: diff.Side{Threads: s.view.Connections(), Unique: true}, position: s.view.Position()}
+	t.Select = func(ctx context.Context, selection consistency.Selection) ([]consistency.Part, error) {
+		return s.view.Select(ctx, name, selection)
+	}
+	t.settle = func(ctx context.Context) (err error) {
+		t.summary, err = s.view.Summarize(ctx, name, new(consistency.Hasher))
+		if t.caveats = t.summary.Caveats; t.summary.Position != nil {
+			t.position = *t.summary.Position
+		}
+		return err
+	}
+	var err error
+	t.Table, t.Parts, err = s.view.Read(ctx, name)
+	return t, err
+}
+
+func (s serverSide) confirmAbsent(ctx context.Context, name consistency.TableName) error {
+	lacks, err := s.view.Lacks(ctx, name)
+	if err == nil && !lacks {
+		err = fmt.Errorf("the %s has %s, but did not list it as a base table; name its database in the address, or use --exclude", s.what, name)
+	}
+	return err
+}
+
+func (s serverSide) relate(ctx context.Context, recorded consistency.Position, t *sideTable) (consistency.Relation, string, error) {
+	if t == nil {
+		return s.view.Relate(ctx, recorded, consistency.Summary{})
+	}
+	return s.view.Relate(ctx, recorded, t.summary)
+}
+
+func (s serverSide) notes() []string {
+	notes := s.view.Caveats()
+	for i := range notes {
+		notes[i] = "on the " + s.what + ", " + notes[i]
+	}
+	return notes
+}
+
+func (s serverSide) position() consistency.Position { return s.view.Position() }
+func (serverSide) strayFiles() []diff.FileReport    { return nil }
+func (s serverSide) close(ctx context.Context)      { s.view.Close(ctx) }

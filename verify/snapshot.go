@@ -1,0 +1,119 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rowproof/rowproof/baseline"
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/diff"
+)
+
+type snapshotSide struct {
+	files
+	run      *run
+	snapshot *baseline.Snapshot
+	listed   map[consistency.TableName]*baseline.Table
+	// extra are the unlisted files, by the table's folder that they are in, or by ".".
+	extra map[string][]diff.FileReport
+}
+
+func (r *run) openSnapshot(ctx context.Context, dir string, choose chooser) (side, error) {
+	snapshot, err := baseline.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	m := &snapshot.Manifest
+	s := &snapshotSide{files{m.Position}, r, snapshot, make(map[consistency.TableName]*baseline.Table), make(map[string][]diff.FileReport)}
+	c, folders := catalog{schemas: m.Scope.Schemas, scope: m.Scope.Scope}, make(map[string]bool)
+	for i, t := range m.Tables {
+		c.tables, s.listed[t.TableName], folders[path.Dir(t.Files[0].Path)] = append(c.tables, t.TableName), &m.Tables[i], true
+	}
+	extra, err := snapshot.Extra(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range extra {
+		folder := path.Dir(name)
+		for folder != "." && !folders[folder] {
+			folder = path.Dir(folder)
+		}
+		s.extra[folder] = append(s.extra[folder], diff.FileReport{Path: name, Damage: string(baseline.Extra), Detail: "the manifest does not list it"})
+	}
+	_, err = choose(c)
+	return s, err
+}
+
+func (s *snapshotSide) table(_ context.Context, name consistency.TableName) (*sideTable, error) {
+	listed, live := s.listed[name], s.snapshot.Manifest.Origin == baseline.OriginLive
+	t := &sideTable{listed: listed, position: s.at, caveats: slices.Clone(listed.Caveats), damage: s.extra[path.Dir(listed.Files[0].Path)]}
+	if listed.Position != nil {
+		t.position = *listed.Position
+	}
+	if contradiction := s.snapshot.Contradiction(listed); contradiction != "" {
+		t.caveats = append(t.caveats, contradiction)
+	}
+	t.Side = diff.Side{
+		Table: listed.Table, Parts: s.noting(t, s.snapshot.Parts(listed)), Threads: s.run.opts.Threads, Unique: live, Float6: !live,
+		Check: func(_ context.Context, decoded *consistency.Hasher) error { return t.checkDecoded(decoded) },
+	}
+	if s.run.check == diff.CheckDiff { // a verify decodes everything, whatever it compares
+		t.Select = func(_ context.Context, selection consistency.Selection) ([]consistency.Part, error) {
+			return s.noting(t, s.snapshot.Select(listed, selection)), nil
+		}
+	}
+	return t, nil
+}
+
+// noting lets a scan go on past a damaged file, so that every one is named.
+func (s *snapshotSide) noting(t *sideTable, parts []consistency.Part) []consistency.Part {
+	for i, part := range parts {
+		parts[i].Scan = func(ctx context.Context, emit func(consistency.Row) error) error {
+			err := part.Scan(ctx, emit)
+			if damage, ok := errors.AsType[*baseline.DamageError](err); ok {
+				t.record(diff.FileReport{Path: damage.Path, Damage: string(damage.Damage), Detail: damage.Detail})
+				return nil
+			}
+			return err
+		}
+	}
+	return s.run.limited(parts)
+}
+
+// checkDecoded compares a snapshot's rows, if all were decoded, with its manifest.
+func (t *sideTable) checkDecoded(decoded *consistency.Hasher) error {
+	switch tag := consistency.DigestVersionOf(t.listed.Digest); {
+	case t.damaged():
+	case decoded == nil:
+		return nil
+	case tag != consistency.DigestVersion:
+		t.fault = &fault{diff.Inconclusive, diff.DigestVersion, fmt.Sprintf("the manifest's digest is %s, and this rowproof knows %s; upgrade rowproof, or take a new baseline",
+			strings.TrimSuffix(tag, ":"), strings.TrimSuffix(consistency.DigestVersion, ":"))}
+	case decoded.Count() != t.listed.Rows || decoded.Digest() != t.listed.Digest:
+		t.fault = &fault{diff.Mismatch, diff.DigestDiffers, fmt.Sprintf("the files decode to %s, and the manifest says %s; restore the snapshot from a copy, or take a new one",
+			decoded.Digest(), t.listed.Digest)}
+	default:
+		return nil
+	}
+	return errSettled
+}
+
+func (s *snapshotSide) notes() []string {
+	notes := slices.Clone(s.snapshot.Manifest.Caveats)
+	for i := range notes {
+		notes[i] = "when the snapshot was made: " + notes[i]
+	}
+	return notes
+}
+
+// strayFiles are those outside every table's folder. A narrowed check is not about them.
+func (s *snapshotSide) strayFiles() []diff.FileReport {
+	if scope := s.run.opts.Scope; len(scope.Tables)+len(scope.Exclude) > 0 {
+		return nil
+	}
+	return s.extra["."]
+}
