@@ -1,5 +1,5 @@
 #!/bin/sh
-# Snapshots the example dump, verifies it, then damages a copy and verifies that.
+# Snapshots the example dump, verifies it, verifies a damaged copy, and finds a changed cell.
 set -eu
 
 PATH=$PWD/bin:$PATH
@@ -25,3 +25,8 @@ printf '\nNow change one byte in a copy of the snapshot.\n'
 cp -R snapshot damaged
 printf '!' | dd of=damaged/shop/orders/part-00000.parquet bs=1 seek=500 conv=notrunc 2>/dev/null
 show 1 rowproof verify damaged
+
+printf '\nNow change one total in a copy of the dump, and find it.\n'
+cp -R dump edited
+sed '/^(42,/s/,25\.98,/,52.98,/' dump/shop.orders.sql >edited/shop.orders.sql
+show 1 rowproof diff snapshot edited
