@@ -81,6 +81,7 @@ func (d *Differ) Compare(ctx context.Context, from, to Side) (TableReport, error
 		c.report.Rules = append(c.report.Rules, rule.report(survey.Equal() && d.opts.Sample == 1))
 	}
 	c.compareColumns()
+	d.noteRules(p.applied)
 	return c.report, nil
 }
 
@@ -92,7 +93,7 @@ func (p *plan) buckets() int {
 	for _, part := range slices.Concat(p.sides[source].Parts, p.sides[target].Parts) {
 		size += part.Size
 	}
-	if size == 0 && len(p.sides[source].Parts) > 0 { // unknown
+	if unknown := size == 0 && len(p.sides[source].Parts) > 0; unknown || p.opts.Sample < 1 {
 		return mostDefaultBuckets
 	}
 	return int(min(max(size/2/bucketBytes, leastDefaultBuckets), mostDefaultBuckets))
@@ -104,6 +105,7 @@ func (p *plan) newReport() TableReport {
 		r.Key = append(r.Key, p.pairs[i].Name)
 	}
 	r.Coverage.SkippedColumns, r.Coverage.Where, r.Notes = append(r.Coverage.SkippedColumns, p.skipped...), p.where, p.notes
+	r.Coverage.Narrowed = p.narrowed || p.where != ""
 	if p.opts.CountOnly {
 		r.Coverage.Mode, r.Coverage.Fraction = Count, 0
 	} else if p.opts.Sample < 1 {
@@ -133,7 +135,11 @@ func (c *comparison) count(survey *tier.Survey) {
 	c.report.Source, c.report.Target = &totals[source], &totals[target]
 	if c.report.Coverage.Mode == Sample {
 		rows := max(survey.Totals[source].Rows, survey.Totals[target].Rows)
-		c.report.Coverage.Sample = &Sampled{Seed: c.opts.Seed, Rows: rows, MissedShare: 1 - math.Pow(1-confidence, 1/float64(rows))}
+		draws := rows
+		if len(c.keys) == 0 || !c.unique() { // keys are drawn, and there are at least as many as buckets in use
+			draws = survey.Occupied
+		}
+		c.report.Coverage.Sample = &Sampled{Seed: c.opts.Seed, Rows: rows, MissedShare: 1 - math.Pow(1-confidence, 1/float64(draws))}
 	}
 }
 
@@ -149,7 +155,7 @@ func (c *comparison) compareRows(ctx context.Context, survey *tier.Survey) error
 		if err != nil {
 			return err
 		}
-		certain = certain || found.certain
+		certain = certain || found.certain || found.unpaired != 0
 	}
 	switch differences := c.report.DifferenceCount; {
 	case differences > 0 && certain:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/mysqltext"
 )
 
 func TestCasesFromTheField(t *testing.T) {
@@ -71,6 +72,15 @@ func TestValuesAndRules(t *testing.T) {
 		{"time", "-838:59:59", "time(2)", "-838:59:59.00", "", true},
 		{"char(3)", "é", "text charset utf16", "\x00\xe9", "", true},
 
+		{"bit(8)", "1", "text", "1", "", false},
+		{"json", `{"a": 2}`, "text", `{"a":2}`, "", true},
+		{"json", `{"a": 2}`, "text", `{"a":"lost","a":2}`, "", false},
+		{"json", `"é"`, "text", `"\u00e9"`, "", true},
+		{"text charset sjis", "abc", "text", "xyz", "", false},
+
+		{"decimal(5,2)", "1.50", "text", "1.50 ", "trim", true},
+		{"text", "1.10", "", "1.1", "json", false},
+		{"text", `["a\",\"b"]`, "", `["a","b"]`, "json", false},
 		{"date", "0000-00-00", "", null, "zero-date-null", true},
 		{"datetime(2)", "0000-00-00 00:00:00.00", "", null, "zero-date-null", true},
 		{"date", "2020-00-15", "", null, "zero-date-null", false},
@@ -158,6 +168,29 @@ func TestAToleranceWithoutAKeyIsInconclusive(t *testing.T) {
 	assert.Equal(t, diff.Mismatch, compare(t, side("v double", "1"), side("v double", "1.5", "2"), opts).Verdict)
 }
 
+func TestATextColumnSettlesWhatAToleranceCannot(t *testing.T) {
+	const columns = "name text; v double"
+	assert.Equal(t, diff.Mismatch, compare(t, side(columns, "a|1"), side(columns, "b|1.5"), diff.Options{Rules: []string{"tolerance=1"}}).Verdict)
+}
+
+func TestADumpsFloatMatchesOnlyWhatAFloatCouldHold(t *testing.T) {
+	dump := side("id int; v float", "1|1234570")
+	dump.Float6 = true
+	for value, want := range map[string]diff.Verdict{"1234567.875": diff.Match, "1234570": diff.Match, "1234567.891": diff.Mismatch} {
+		assert.Equal(t, want, compare(t, side("id int; v double", "1|"+value), dump, diff.Options{}).Verdict, value)
+	}
+}
+
+func TestTrimLeavesABinaryUUID(t *testing.T) {
+	from, to := side("id binary(16)", strings.Repeat(" ", 16)), side("id char(36)", "20202020-2020-2020-2020-202020202020 ")
+	assert.Equal(t, diff.Match, compare(t, from, to, diff.Options{Rules: []string{"uuid", "trim"}}).Verdict)
+}
+
+func TestAChangedCellNeverShowsOneValueTwice(t *testing.T) {
+	report := compare(t, side("id int; v blob", "1|a"), side("id int; v text", "1|0x61"), diff.Options{})
+	assert.Equal(t, []string{"changed 1 v:0x61→0x30783631"}, listed(t, report))
+}
+
 func TestAHookAppliesToBothSidesAndIsListed(t *testing.T) {
 	opts := diff.Options{Normalize: func(column consistency.Column, value []byte) []byte {
 		if column.Name == "v" && string(value) == "n/a" {
@@ -229,7 +262,7 @@ func TestOptionsApplyToTheTablesThatHaveTheirColumns(t *testing.T) {
 	narrow, err := d.Compare(t.Context(), a, a)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"x", "y"}, narrow.Key)
-	assert.Equal(t, diff.Coverage{Mode: diff.Full, Fraction: 1, SkippedColumns: []string{"id"}, Where: "y > 0"}, narrow.Coverage)
+	assert.Equal(t, diff.Coverage{Mode: diff.Full, Fraction: 1, SkippedColumns: []string{"id"}, Narrowed: true, Where: "y > 0"}, narrow.Coverage)
 	whole, err := d.Compare(t.Context(), b, b)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"id"}, whole.Key)
@@ -257,6 +290,10 @@ func TestASample(t *testing.T) {
 	assert.Equal(t, listed(t, report), listed(t, sample(1)))
 	assert.NotEqual(t, listed(t, report), listed(t, sample(2)))
 
+	fewKeys := compare(t, to, to, diff.Options{Sample: 0.99, Key: []string{"v"}})
+	assert.Greater(t, fewKeys.Coverage.Sample.MissedShare, 0.5, "two keys were drawn, not 20,000 rows")
+
+	from.Unique = true
 	clean := compare(t, from, from, diff.Options{Sample: 0.1})
 	assert.Equal(t, diff.Match, clean.Verdict)
 	assert.InEpsilon(t, 3/float64(clean.Coverage.Sample.Rows), clean.Coverage.Sample.MissedShare, 0.01, "the rule of three")
@@ -293,10 +330,12 @@ func TestAFailedScanIsNoVerdict(t *testing.T) {
 	}
 }
 
-// generated makes its rows as they are read, and notes the most heap that it saw.
-func generated(rows int, row func(i int) string, peak *uint64) diff.Side {
+// generated makes its rows as they are read, and notes the most heap that it
+// saw. It makes no garbage, which a collection in progress would count as live.
+func generated(rows int, oneKey bool, padding []byte, peak *uint64) diff.Side {
 	s := side("id int; v text")
 	s.Parts = []consistency.Part{{Scan: func(_ context.Context, emit func(consistency.Row) error) error {
+		var text, id, value []byte
 		for i := range rows {
 			if peak != nil && i%(rows/4) == rows/4-1 {
 				var stats runtime.MemStats
@@ -304,7 +343,12 @@ func generated(rows int, row func(i int) string, peak *uint64) diff.Side {
 				runtime.ReadMemStats(&stats)
 				*peak = max(*peak, stats.HeapAlloc)
 			}
-			if err := emit(consistency.Row{Text: encode(row(i))}); err != nil {
+			id = strconv.AppendInt(id[:0], int64(i), 10)
+			if value = append(append(value[:0], id...), padding...); oneKey {
+				id = append(id[:0], '7')
+			}
+			text = mysqltext.AppendCell(mysqltext.AppendCell(text[:0], id), value)
+			if err := emit(consistency.Row{Text: text}); err != nil {
 				return err
 			}
 		}
@@ -315,18 +359,17 @@ func generated(rows int, row func(i int) string, peak *uint64) diff.Side {
 
 func TestMemoryStaysWithinTheBudget(t *testing.T) {
 	const budget = 16 << 20
-	wide := strings.Repeat("x", 1000)
 	for name, c := range map[string]struct {
-		rows int
-		row  func(i int) string
-		want diff.Counts
+		rows, width int
+		want        diff.Counts
 	}{
-		"ten times the budget":    {160_000, func(i int) string { return strconv.Itoa(i) + "|" + wide }, diff.Counts{Changed: 160_000}},
-		"a million rows, one key": {1_000_000, func(i int) string { return "7|" + strconv.Itoa(i) }, diff.Counts{AmbiguousKeys: 1}},
+		"ten times the budget":    {160_000, 1000, diff.Counts{Changed: 160_000}},
+		"a million rows, one key": {1_000_000, 0, diff.Counts{AmbiguousKeys: 1}},
 	} {
 		var peak uint64
-		report := compare(t, generated(c.rows, c.row, &peak), generated(c.rows, func(i int) string { return c.row(i) + "!" }, nil), diff.Options{Memory: budget})
-		assert.Equal(t, c.want, *report.Counts, name)
+		oneKey := c.want.AmbiguousKeys > 0
+		from, to := generated(c.rows, oneKey, make([]byte, c.width), &peak), generated(c.rows, oneKey, make([]byte, c.width+1), nil)
+		assert.Equal(t, c.want, *compare(t, from, to, diff.Options{Memory: budget}).Counts, name)
 		assert.Less(t, peak, uint64(budget), name)
 	}
 }

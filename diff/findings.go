@@ -3,6 +3,9 @@ package diff
 import (
 	"encoding/hex"
 	"slices"
+	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/rowproof/rowproof/internal/mysqltext"
 	"github.com/rowproof/rowproof/internal/tier"
@@ -24,7 +27,8 @@ type findings struct {
 	total    int64
 	listing  Listing
 	// certain is set once a difference cannot be one of spelling, or within a tolerance.
-	certain bool
+	certain  bool
+	unpaired uint64
 }
 
 func newFindings(p *plan) *findings {
@@ -54,7 +58,7 @@ func (f *findings) visit(g *tier.Group) error {
 		if len(f.keys) == 0 {
 			f.countOneSided(side, surplus)
 		}
-		f.certain = f.certain || !f.unpairable()
+		f.weighUnpaired(side, surplus)
 		return f.list(Difference{Kind: kind, Count: surplus}, side)
 	case g.Rows[side] > 1:
 		f.counts.AmbiguousKeys++
@@ -69,6 +73,26 @@ func (f *findings) visit(g *tier.Group) error {
 		return f.list(Difference{Kind: kind}, side)
 	}
 	return f.compareCells()
+}
+
+// weighUnpaired sums the rows that no key pairs, without the columns that may
+// differ harmlessly. If that does not cancel out, the sides differ for certain.
+func (f *findings) weighUnpaired(side int, surplus int64) {
+	if !f.unpairable() {
+		f.certain = true
+		return
+	}
+	var text []byte
+	for i, cell := range f.canon[side].apply(f.shown[side]) {
+		if c := f.pairs[i]; c.tolerance == nil && !c.doubtful {
+			text = mysqltext.AppendCell(text, cell)
+		}
+	}
+	f.unpaired += xxh3.Hash(text) * uint64(surplus*int64(1-2*side))
+}
+
+func isASCII(text []byte) bool {
+	return !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf })
 }
 
 // unpairable reports whether rows that no key pairs could be equal after all.
@@ -94,7 +118,7 @@ func (f *findings) compareCells() error {
 		case c.tolerance != nil && c.tolerance.within(from[i], to[i]):
 			c.tolerance.settled++
 		default:
-			f.changed, f.certain = append(f.changed, i), f.certain || !c.doubtful || from[i] == nil || to[i] == nil
+			f.changed, f.certain = append(f.changed, i), f.certain || !c.doubtful || from[i] == nil || to[i] == nil || isASCII(f.shown[source][i]) && isASCII(f.shown[target][i])
 			f.byColumn[i]++
 		}
 	}
@@ -116,7 +140,7 @@ func (f *findings) list(d Difference, side int) error {
 			if name := f.pairs[i].Name; f.opts.Redact {
 				d.Columns = append(d.Columns, name)
 			} else {
-				d.Cells = append(d.Cells, Cell{name, f.show(source, i), f.show(target, i)})
+				d.Cells = append(d.Cells, f.cell(i))
 			}
 		}
 	}
@@ -137,6 +161,16 @@ func (f *findings) list(d Difference, side int) error {
 	return f.listing.add(d)
 }
 
+func (f *findings) cell(i int) Cell {
+	c := Cell{Column: f.pairs[i].Name, Source: f.show(source, i), Target: f.show(target, i)}
+	if c.Source != nil && c.Target != nil && *c.Source == *c.Target { // such as bytes, and their hex as text
+		c.Source, c.Target = asHex(f.shown[source][i]), asHex(f.shown[target][i])
+	}
+	return c
+}
+
+func asHex(value []byte) *string { return new("0x" + hex.EncodeToString(value)) }
+
 // show gives a value before any rule, as UTF-8 where it is text and else as hex.
 func (f *findings) show(side, i int) *string {
 	value, t := f.shown[side][i], &f.pairs[i].types[side]
@@ -148,5 +182,5 @@ func (f *findings) show(side, i int) *string {
 			return new(string(text))
 		}
 	}
-	return new("0x" + hex.EncodeToString(value))
+	return asHex(value)
 }

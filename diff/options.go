@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/internal/spill"
@@ -76,6 +77,9 @@ type Differ struct {
 	rules   []ruleRequest
 	// budget is held by the one table that is in tier 2.
 	budget chan struct{}
+
+	mu   sync.Mutex
+	used []string // rules
 }
 
 // New checks the options.
@@ -83,8 +87,8 @@ func New(opts Options) (*Differ, error) {
 	switch {
 	case !(opts.Sample >= 0 && opts.Sample <= 1):
 		return nil, errors.New("the sample must be a share between 0 and 1, such as 0.01")
-	case opts.CountOnly && opts.Sample > 0:
-		return nil, errors.New("--count-only and --sample exclude each other")
+	case opts.CountOnly && (opts.Sample > 0 || len(opts.Key)+len(opts.Rules) > 0):
+		return nil, errors.New("--count-only compares no value, so it takes no --sample, --key or --rule")
 	case opts.Buckets < 0 || opts.Buckets > mostBuckets:
 		return nil, fmt.Errorf("the number of buckets must be from 1 to %d", mostBuckets)
 	case opts.Memory < 0:
@@ -124,6 +128,28 @@ func New(opts Options) (*Differ, error) {
 		probe.Close()
 	}
 	return d, nil
+}
+
+func (d *Differ) noteRules(applied []*appliedRule) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, rule := range applied {
+		if !slices.Contains(d.used, rule.name) {
+			d.used = append(d.used, rule.name)
+		}
+	}
+}
+
+// Notes names the rules that have found no column in the tables compared so far.
+func (d *Differ) Notes() (notes []string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, rule := range d.rules {
+		if !slices.Contains(d.used, rule.name) {
+			notes = append(notes, fmt.Sprintf("the rule %s applied to no column; name one as in %[1]s:column", rule.name))
+		}
+	}
+	return notes
 }
 
 // Expect names all the tables of both sides, before any is compared. It fails

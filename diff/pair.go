@@ -2,9 +2,7 @@ package diff
 
 import (
 	"math"
-	"slices"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/internal/mysqltext"
@@ -57,12 +55,12 @@ func (c *pair) readFloatsExactly() {
 
 // respell gives each side's values the one spelling of their family of types,
 // so that a wider type holding the same value is no difference. It loses nothing.
-func (c *pair) respell(forRule bool) {
+func (c *pair) respell() {
 	for side := range c.types {
 		own, other := c.types[side], c.types[1-side]
 		var apply func(dst, value []byte) []byte
 		switch {
-		case own.Numeric() && (other.Numeric() || forRule):
+		case own.Numeric() && (other.Numeric() || own.Kind == mysqltext.Bit && other.Kind != mysqltext.Binary):
 			apply = plainNumber(own, other.Kind == mysqltext.Int || other.Kind == mysqltext.Bit)
 		case own.Temporal() && other.Temporal(), own.Kind == mysqltext.Time && other.Kind == mysqltext.Time:
 			apply = own.AppendMoment
@@ -106,5 +104,5 @@ func toUTF8(dst, value []byte, name string, charset *mysqltext.Charset) (_ []byt
 	if charset != nil {
 		return charset.ToUTF8(dst, value)
 	}
-	return append(dst, value...), name != "swe7" && !slices.ContainsFunc(value, func(b byte) bool { return b >= utf8.RuneSelf })
+	return append(dst, value...), name != "swe7" && isASCII(value)
 }

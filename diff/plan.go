@@ -30,6 +30,7 @@ type plan struct {
 	oneSided [2][]string
 	skipped  []string
 	where    string
+	narrowed bool
 	applied  []*appliedRule
 	notes    []string
 }
@@ -124,6 +125,9 @@ func (p *plan) chooseKey() ([]string, error) {
 	if found := p.resolve(bare); len(found) == len(bare) {
 		asked = p.resolve(p.key)
 	}
+	if len(asked) == 0 && len(bare) > 0 {
+		p.notes = append(p.notes, "the columns of --key are not all in this table, so it keeps its own key")
+	}
 	if len(asked) > 0 && !usable(asked) {
 		return nil, fmt.Errorf("the key (%s) has a column that is generated, ignored or on one side only; choose another", strings.Join(asked, ", "))
 	}
@@ -147,6 +151,7 @@ func (p *plan) narrow(key []string) error {
 		out := p.ignored.name(name, p.names...) || len(chosen) > 0 && indexOf(chosen, name) < 0 && indexOf(key, name) < 0
 		if out {
 			p.skip(name)
+			p.narrowed = true
 		}
 		return out
 	}

@@ -119,6 +119,8 @@ type Coverage struct {
 	Fraction float64 `json:"fraction"`
 	// SkippedColumns are ignored, generated, or not on both sides.
 	SkippedColumns []string `json:"skipped_columns"`
+	// Narrowed is set when the options left out rows or columns.
+	Narrowed bool `json:"narrowed,omitempty"`
 	// Where is the filter, if it applied to this table.
 	Where  string   `json:"where,omitempty"`
 	Sample *Sampled `json:"sample,omitempty"`
@@ -129,7 +131,7 @@ type Sampled struct {
 	Seed uint64 `json:"seed"`
 	// Rows is how many of one side were compared.
 	Rows int64 `json:"rows"`
-	// MissedShare is the largest share of bad rows that a clean sample of this size leaves plausible, at 95% confidence.
+	// MissedShare is the largest share of bad keys that a clean sample of this size leaves plausible, at 95% confidence.
 	MissedShare float64 `json:"missed_share"`
 }
 

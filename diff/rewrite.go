@@ -3,9 +3,6 @@ package diff
 import (
 	"bytes"
 	"encoding/hex"
-	"encoding/json"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -16,32 +13,42 @@ import (
 	"github.com/rowproof/rowproof/internal/mysqltext"
 )
 
+// ruleContext is what a rule knows of the value that it gets.
+type ruleContext struct {
+	own                 *mysqltext.Type
+	digits              int
+	implied, besideJSON bool
+}
+
 // Each function here is one rule. A value that a rule cannot read stays as it is.
 
-func rewriteTrim(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+func rewriteTrim(dst, value []byte, c ruleContext) []byte {
+	if c.own.Kind == mysqltext.Binary && c.own.Length == 16 { // a UUID's byte 20 is no space
+		return append(dst, value...)
+	}
 	return append(dst, bytes.Trim(value, " ")...)
 }
 
-func rewriteEmpty(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+func rewriteEmpty(dst, value []byte, _ ruleContext) []byte {
 	if len(value) == 0 {
 		return nil
 	}
 	return append(dst, value...)
 }
 
-func rewriteZeroDate(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+func rewriteZeroDate(dst, value []byte, _ ruleContext) []byte {
 	if clock, zero := bytes.CutPrefix(value, []byte("0000-00-00")); zero && len(bytes.Trim(clock, "0 :.")) == 0 {
 		return nil
 	}
 	return append(dst, value...)
 }
 
-func rewriteNFC(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+func rewriteNFC(dst, value []byte, _ ruleContext) []byte {
 	return norm.NFC.Append(dst, value...)
 }
 
-func rewriteFold(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
-	if slices.ContainsFunc(value, func(b byte) bool { return b >= utf8.RuneSelf }) {
+func rewriteFold(dst, value []byte, _ ruleContext) []byte {
+	if !isASCII(value) {
 		if utf8.Valid(value) {
 			value = cases.Fold().Bytes(value)
 		}
@@ -56,8 +63,8 @@ func rewriteFold(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
 	return dst
 }
 
-func rewriteUUID(dst, value []byte, t *mysqltext.Type, _ int) []byte {
-	if t.Kind == mysqltext.Binary && len(value) == 16 {
+func rewriteUUID(dst, value []byte, c ruleContext) []byte {
+	if c.own.Kind == mysqltext.Binary && len(value) == 16 {
 		return hex.AppendEncode(dst, value)
 	}
 	digits := value
@@ -77,7 +84,7 @@ func rewriteUUID(dst, value []byte, t *mysqltext.Type, _ int) []byte {
 	return append(dst, value...)
 }
 
-func rewriteBool(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+func rewriteBool(dst, value []byte, _ ruleContext) []byte {
 	if number, ok := mysqltext.AppendPlain(dst, value); ok {
 		if string(number[len(dst):]) == "0" {
 			return number
@@ -95,9 +102,10 @@ func rewriteBool(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
 	return append(dst, value...)
 }
 
-func rewriteFloat6(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
+// rewriteFloat6, when it applies unasked, leaves a value that no FLOAT can have held.
+func rewriteFloat6(dst, value []byte, c ruleContext) []byte {
 	var scratch [32]byte
-	if v, err := strconv.ParseFloat(string(value), 64); err == nil {
+	if v, err := strconv.ParseFloat(string(value), 64); err == nil && (!c.implied || float64(float32(v)) == v) {
 		if plain, ok := mysqltext.AppendPlain(dst, strconv.AppendFloat(scratch[:0], v, 'e', 5, 64)); ok {
 			return plain
 		}
@@ -106,7 +114,7 @@ func rewriteFloat6(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
 }
 
 // rewriteRound rounds the decimal text, with halves away from zero.
-func rewriteRound(dst, value []byte, _ *mysqltext.Type, decimals int) []byte {
+func rewriteRound(dst, value []byte, c ruleContext) []byte {
 	var scratch [96]byte
 	plain, ok := mysqltext.AppendPlain(append(scratch[:0], '0'), value) // the zero takes a carry
 	if !ok {
@@ -115,7 +123,7 @@ func rewriteRound(dst, value []byte, _ *mysqltext.Type, decimals int) []byte {
 	if plain[1] == '-' {
 		plain[0], plain[1] = '-', '0'
 	}
-	if end := bytes.IndexByte(plain, '.') + 1 + decimals; end > decimals && end < len(plain) {
+	if end := bytes.IndexByte(plain, '.') + 1 + c.digits; end > c.digits && end < len(plain) {
 		carry := plain[end] >= '5'
 		plain = plain[:end]
 		for i := end - 1; carry; i-- {
@@ -132,53 +140,12 @@ func rewriteRound(dst, value []byte, _ *mysqltext.Type, decimals int) []byte {
 }
 
 // rewriteTimePrecision cuts a fraction of a second, as most writers do, and does not round it.
-func rewriteTimePrecision(dst, value []byte, _ *mysqltext.Type, decimals int) []byte {
+func rewriteTimePrecision(dst, value []byte, c ruleContext) []byte {
 	if point := bytes.IndexByte(value, '.'); point >= 0 {
-		value = bytes.TrimSuffix(bytes.TrimRight(value[:min(len(value), point+1+decimals)], "0"), []byte{'.'})
+		value = bytes.TrimSuffix(bytes.TrimRight(value[:min(len(value), point+1+c.digits)], "0"), []byte{'.'})
 	}
 	if string(value) == "-00:00:00" {
 		value = value[1:]
 	}
 	return append(dst, value...)
-}
-
-// rewriteJSON sorts keys, drops spaces, and gives strings and numbers one spelling. No number is rounded.
-func rewriteJSON(dst, value []byte, _ *mysqltext.Type, _ int) []byte {
-	if json.Valid(value) {
-		if canonical, ok := appendJSON(dst, bytes.TrimSpace(value)); ok {
-			return canonical
-		}
-	}
-	return append(dst, value...)
-}
-
-// appendJSON takes valid JSON. It gives up on a string that the decoder may have repaired.
-func appendJSON(dst, value []byte) (_ []byte, ok bool) {
-	switch value[0] {
-	case '{':
-		var members map[string]json.RawMessage
-		ok, dst = json.Unmarshal(value, &members) == nil, append(dst, '{')
-		for _, name := range slices.Sorted(maps.Keys(members)) {
-			if ok = ok && !strings.ContainsRune(name, utf8.RuneError); ok {
-				dst, ok = appendJSON(append(strconv.AppendQuote(dst, name), ':'), members[name])
-				dst = append(dst, ',')
-			}
-		}
-		return append(bytes.TrimSuffix(dst, []byte{','}), '}'), ok
-	case '[':
-		var items []json.RawMessage
-		ok, dst = json.Unmarshal(value, &items) == nil, append(dst, '[')
-		for i := 0; i < len(items) && ok; i++ {
-			dst, ok = appendJSON(dst, items[i])
-			dst = append(dst, ',')
-		}
-		return append(bytes.TrimSuffix(dst, []byte{','}), ']'), ok
-	case '"':
-		var text string
-		ok = json.Unmarshal(value, &text) == nil && !strings.ContainsRune(text, utf8.RuneError)
-		return strconv.AppendQuote(dst, text), ok
-	case 't', 'f', 'n':
-		return append(dst, value...), true
-	}
-	return mysqltext.AppendPlain(dst, value)
 }

@@ -29,7 +29,7 @@ type ruleKind struct {
 	// usual chooses its columns when none are named. fits, if set, allows more to be named.
 	usual, fits func(*mysqltext.Type) bool
 	// rewrite is nil for a tolerance, which no hash can express.
-	rewrite func(dst, value []byte, t *mysqltext.Type, digits int) []byte
+	rewrite func(dst, value []byte, c ruleContext) []byte
 	// verbatim is set if it needs no plain spelling first.
 	verbatim bool
 }
@@ -67,6 +67,7 @@ type ruleRequest struct {
 	digits         int
 	tolerance      *big.Rat
 	columns        references
+	implied        bool
 }
 
 func parseRule(text string) (r ruleRequest, err error) {
@@ -115,7 +116,9 @@ type appliedRule struct {
 }
 
 func (p *plan) use(request ruleRequest, c *pair) *appliedRule {
-	i := slices.IndexFunc(p.applied, func(a *appliedRule) bool { return a.name == request.name && a.argument == request.argument })
+	i := slices.IndexFunc(p.applied, func(a *appliedRule) bool {
+		return a.name == request.name && a.argument == request.argument && a.implied == request.implied
+	})
 	if i < 0 {
 		i, p.applied = len(p.applied), append(p.applied, &appliedRule{ruleRequest: request})
 	}
@@ -141,7 +144,7 @@ func (p *plan) requestFor(kind ruleKind, c *pair, inKey bool) (found *ruleReques
 		}
 	}
 	if found == nil && p.implied(kind.name, c) {
-		found = &ruleRequest{name: kind.name}
+		found = &ruleRequest{name: kind.name, implied: true}
 	}
 	return found, nil
 }
@@ -185,7 +188,7 @@ func (p *plan) applyRules() error {
 			c.readFloatsExactly()
 		}
 		if plain || !c.spelledAlike() {
-			c.respell(plain)
+			c.respell()
 		}
 		for k, rule := range rules {
 			c.addRule(kinds[k], rule)
@@ -202,7 +205,8 @@ func (c *pair) addRule(kind ruleKind, rule *appliedRule) {
 		c.tolerance = rule
 	default:
 		for side := range c.steps {
-			apply := func(dst, value []byte) []byte { return kind.rewrite(dst, value, &c.types[side], rule.digits) }
+			with := ruleContext{&c.types[side], rule.digits, rule.implied, c.either(func(t *mysqltext.Type) bool { return t.Kind == mysqltext.JSON })}
+			apply := func(dst, value []byte) []byte { return kind.rewrite(dst, value, with) }
 			c.steps[side] = append(c.steps[side], step{apply, rule})
 		}
 	}

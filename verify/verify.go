@@ -119,7 +119,9 @@ func (r *run) compareSides(ctx context.Context, from, to string) (err error) {
 	if err := r.differ.Expect(described...); err != nil {
 		return r.explain(err)
 	}
-	return r.each(ctx, r.compare)
+	err = r.each(ctx, r.compare)
+	r.notes = append(r.notes, r.differ.Notes()...)
+	return err
 }
 
 // explain adds to an unknown column the first table that could not be read, which may have it.

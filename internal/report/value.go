@@ -15,15 +15,20 @@ const (
 	leadRunes = 24
 )
 
-// bare matches the values that need no quotes: numbers, dates, times and hex.
-var bare = regexp.MustCompile(`^(?:0x[0-9a-f]*|-?\d[\d:.e-]*|\d{4}-\d\d-\d\d [\d:.]+)$`)
+// bare matches the values that need no quotes: numbers, dates and times.
+var bare = regexp.MustCompile(`^(?:-?\d[\d:.e-]*|\d{4}-\d\d-\d\d [\d:.]+)$`)
 
 // shown is a value for a terminal, split where it starts to differ from another.
 type shown struct{ same, rest, length string }
 
+// alone shows a long value's end as well as its start: keys often differ only there.
 func alone(value *string) string {
 	s := show(value, 0, strconv.Quote)
-	return s.same + s.rest
+	if s.length == "" {
+		return s.same + s.rest
+	}
+	end := show(value, len(*value), strconv.Quote)
+	return s.same + s.rest + strings.TrimPrefix(end.same, "…") + end.rest
 }
 
 // contrast shows two values around their first difference.
@@ -56,6 +61,7 @@ func show(value *string, at int, quote func(string) string) (s shown) {
 		return shown{rest: "NULL"}
 	}
 	text, start, end := *value, 0, len(*value)
+	isHex := strings.HasPrefix(text, "0x") && strings.Trim(text[2:], "0123456789abcdef") == ""
 	if length := utf8.RuneCountInString(text); length > mostRunes {
 		start, end = at, at
 		for n := 0; n < leadRunes && start > 0; n++ {
@@ -66,11 +72,11 @@ func show(value *string, at int, quote func(string) string) (s shown) {
 			_, size := utf8.DecodeRuneInString(text[end:])
 			end += size
 		}
-		if s.length = "  (" + count(length, "character") + ")"; strings.HasPrefix(text, "0x") && bare.MatchString(text) {
+		if s.length = "  (" + count(length, "character") + ")"; isHex {
 			s.length = "  (" + count((length-2)/2, "byte") + ")"
 		}
 	}
-	if s.same, s.rest = text[start:at], text[at:end]; !bare.MatchString(text) {
+	if s.same, s.rest = text[start:at], text[at:end]; !isHex && (len(text) > mostRunes || !bare.MatchString(text)) {
 		same, rest := quote(s.same), quote(s.rest)
 		s.same, s.rest = same[:len(same)-1], rest[1:]
 	}

@@ -129,7 +129,7 @@ func findings(t *diff.TableReport) []string {
 	if s := t.Coverage.Sample; s != nil && s.Rows > 0 {
 		add("sample: ", fmt.Sprintf("%s, seed %d", count(s.Rows, "row"), s.Seed))
 		if t.Verdict == diff.Match {
-			lines[len(lines)-1] += fmt.Sprintf("; up to %s of the rows could still be bad, at 95%% confidence", percent(s.MissedShare))
+			lines[len(lines)-1] += fmt.Sprintf("; up to %s of the keys could still have bad rows, at 95%% confidence", percent(s.MissedShare))
 		}
 	}
 	if skipped := t.Coverage.SkippedColumns; len(skipped) > mostNames {
@@ -156,10 +156,11 @@ func findings(t *diff.TableReport) []string {
 func conclusion(r *diff.Report) string {
 	tally := make(map[diff.Verdict]int)
 	var rows int64
-	caveats, moved := 0, false
+	caveats, moved, narrowed := 0, false, false
 	for _, t := range r.Tables {
 		tally[t.Verdict]++
 		caveats, moved = caveats+len(t.Caveats), moved || t.Reason == diff.EqualNow
+		narrowed = narrowed || t.Coverage.Narrowed
 		if t.Target != nil {
 			rows += t.Target.Rows
 		}
@@ -186,6 +187,9 @@ func conclusion(r *diff.Report) string {
 		text += " and equal to the source as it is now"
 	case r.Check == diff.CheckSource:
 		text += " and equal to the source"
+	}
+	if narrowed {
+		text += ", in the chosen rows and columns only"
 	}
 	if caveats > 0 {
 		text += ", with " + count(caveats, "caveat")

@@ -29,6 +29,8 @@ type Survey struct {
 	Totals    [2]Sum
 	suspect   [2]Sum
 	differing []int
+	// Occupied is how many buckets hold a row of the source.
+	Occupied int64
 }
 
 // Start runs tiers 0 and 1.
@@ -62,6 +64,7 @@ func survey(ctx context.Context, sides [2]Side, grid *Grid) (*Survey, error) {
 	}
 	s := &Survey{sides: sides, grid: grid}
 	for bucket := range grid.size {
+		s.Occupied += min(sums[0][bucket].Rows, 1)
 		differs := !sums[0][bucket].equal(sums[1][bucket])
 		if differs {
 			s.differing = append(s.differing, bucket)

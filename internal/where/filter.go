@@ -43,7 +43,7 @@ func bind(n *node, names []string, types []mysqltext.Type) (*Filter, error) {
 		return f, nil
 	}
 	if f.column = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, n.column.Name) }); f.column < 0 {
-		return nil, fmt.Errorf("the filter's column %s cannot be read on both sides", n.column.Name)
+		return nil, fmt.Errorf("the filter's column %s is generated, or is not on both sides; filter on another", n.column.Name)
 	}
 	f.name, f.domain = names[f.column], newDomain(types[f.column])
 	for _, each := range n.literals {
@@ -122,5 +122,6 @@ func (f *Filter) MayMatch(bounds func(column int) Bounds) bool {
 
 // SameMeaning reports whether two bindings of one expression order their values alike.
 func (f *Filter) SameMeaning(other *Filter) bool {
-	return (f.values == nil || f.domain.family == other.domain.family) && slices.EqualFunc(f.children, other.children, (*Filter).SameMeaning)
+	sixDigits := func(f *Filter) bool { return f.domain.Kind == mysqltext.Float }
+	return (f.values == nil || f.domain.family == other.domain.family && sixDigits(f) == sixDigits(other)) && slices.EqualFunc(f.children, other.children, (*Filter).SameMeaning)
 }
