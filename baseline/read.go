@@ -84,7 +84,10 @@ func (s *Snapshot) Contradiction(t *Table) string {
 	defer func() { _ = in.Close() }()
 	var said footer
 	parquet, err := parquetio.Open(in, f.Bytes, t.Columns, s.codec)
-	if err != nil || json.Unmarshal([]byte(parquet.Entry(footerKey)), &said) != nil || said.TableName == t.TableName && said.Position == s.Manifest.Position {
+	if err != nil {
+		return ""
+	}
+	if text, _ := parquet.Entry(footerKey); json.Unmarshal([]byte(text), &said) != nil || said.TableName == t.TableName && said.Position == s.Manifest.Position {
 		return ""
 	}
 	return fmt.Sprintf("the manifest was changed after it was written: the files say that they hold %s at %s", said.TableName, said.Position)

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rowproof/rowproof/internal/mysqltext"
+	"github.com/rowproof/rowproof/internal/zones"
 )
 
 // conversion appends what the server held for a value that the dump spells otherwise.
@@ -164,7 +165,7 @@ func toUTC(t *table, c *column, zone *time.Location) conversion {
 		if err != nil {
 			return nil, err
 		}
-		instant, readings := instantOf(local, zone)
+		instant, readings := zones.InstantOf(local, zone)
 		if readings == 0 {
 			return nil, fmt.Errorf("clocks in %s never showed this time; check --dump-time-zone", zone)
 		}
@@ -173,4 +174,19 @@ func toUTC(t *table, c *column, zone *time.Location) conversion {
 		}
 		return c.typ.AppendDateTime(dst, instant), nil
 	}
+}
+
+// zoneOf gives the zone of a file's TIMESTAMPs. What the file says wins.
+func (d *Dump) zoneOf(f *file) (*time.Location, error) {
+	if f.session.zone == "" {
+		if d.zone == nil {
+			return nil, fault(f.name, -1, "its TIMESTAMPs are in a time zone that it does not name; give the server's zone with --dump-time-zone")
+		}
+		return d.zone, nil
+	}
+	zone, err := zones.Parse(f.session.zone)
+	if err != nil {
+		return nil, &Fault{f.name, -1, err}
+	}
+	return zone, nil
 }

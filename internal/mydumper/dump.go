@@ -16,6 +16,7 @@ import (
 
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/internal/work"
+	"github.com/rowproof/rowproof/internal/zones"
 )
 
 // Options adjust [Open].
@@ -99,7 +100,7 @@ func Open(ctx context.Context, dir string, opts Options) (*Dump, error) {
 	d := &Dump{dir: dir, threads: work.Threads(opts.Threads), tables: make(map[consistency.TableName]*table), leastPiece: 8 << 20}
 	var err error
 	if opts.TimeZone != "" {
-		if d.zone, err = parseZone(opts.TimeZone); err != nil {
+		if d.zone, err = zones.Parse(opts.TimeZone); err != nil {
 			return nil, err
 		}
 	}

@@ -1,4 +1,5 @@
-// Package parquetio writes rows to Parquet without loss, and reads them back.
+// Package parquetio writes rows to Parquet without loss and reads them back,
+// and reads the values in other writers' files.
 //
 // It works on pages, with parquet-go's Thrift structures and encoders: going
 // through that library's rows costs more than all the rest of a check.

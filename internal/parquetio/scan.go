@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/parquet-go/parquet-go/format"
-
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/internal/mysqltext"
 	"github.com/rowproof/rowproof/internal/where"
@@ -42,7 +40,7 @@ func (f *File) Scan(ctx context.Context, first, end int, selection *consistency.
 	var floats []float32
 	for i, column := range columns {
 		l := &f.layouts[column]
-		cursors[i] = cursor{layout: *l, column: column, pages: pageReader{file: f, layout: l}}
+		cursors[i] = cursor{layout: *l, column: column, pages: pageReader{file: &f.container, storage: storageOf(&l.element, l.unsigned())}}
 		if l.form == formFloat {
 			if floats == nil {
 				floats = make([]float32, 0, len(cursors))
@@ -73,7 +71,7 @@ func (f *File) scanGroup(ctx context.Context, index int, cursors []cursor, float
 		return ctx.Err()
 	}
 	err := each(func(c *cursor) error {
-		if err := c.pages.open(&group.Columns[c.column].MetaData, group.NumRows); err != nil {
+		if err := c.pages.open(&group.Columns[c.column].Chunk, group.NumRows); err != nil {
 			return err
 		}
 		return c.start(f, index)
@@ -193,17 +191,11 @@ func (c *cursor) printNull(text []byte) []byte {
 
 // printNext appends the next value of a column that is stored as bytes.
 func (c *cursor) printNext(text []byte) []byte {
-	var value []byte
-	switch {
-	case c.indexes != nil:
-		c.value++
-		return append(text, c.cells[c.indexes[c.value-1]]...)
-	case c.physical() == format.FixedLenByteArray:
-		value, c.plain = c.plain[:wideDecimalBytes], c.plain[wideDecimalBytes:]
-	default:
-		value, c.plain, _ = cutPlain(c.plain) // the page was checked
+	if c.indexes == nil {
+		return c.printBytes(text, c.pages.cut(&c.plain))
 	}
-	return c.printBytes(text, value)
+	c.value++
+	return append(text, c.cells[c.indexes[c.value-1]]...)
 }
 
 func (c *cursor) printBytes(text, value []byte) []byte {

@@ -30,7 +30,7 @@ func (f *File) bounds(group, column int) where.Bounds {
 	if slices.ContainsFunc(f.exceptions, func(b exceptionBlock) bool { return b.Group == group && b.Column == column }) {
 		return where.Bounds{}
 	}
-	chunk, l := &f.footer.RowGroups[group].Columns[column].MetaData, &f.layouts[column]
+	chunk, l := &f.footer.RowGroups[group].Columns[column].Chunk, &f.layouts[column]
 	stats := &chunk.Statistics
 	b := where.Bounds{NoNull: stats.NullCount == 0, AllNull: stats.NullCount == chunk.NumValues}
 	if low, high := l.printBound(stats.MinValue), l.printBound(stats.MaxValue); low != nil && high != nil {

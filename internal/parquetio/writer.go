@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	magic = "PAR1"
+	magic          = "PAR1"
+	encryptedMagic = "PARE"
 	// A row group waits in memory, compressed, until it has so many bytes or rows.
 	groupBytes = 16 << 20
 	groupRows  = 1 << 20

@@ -1,4 +1,5 @@
-package mydumper
+// Package zones reads time zones, and moves clock times between them.
+package zones
 
 import (
 	"fmt"
@@ -6,7 +7,8 @@ import (
 	_ "time/tzdata" // a container may have no zone files
 )
 
-func parseZone(name string) (*time.Location, error) {
+// Parse reads a zone's name, or an offset such as -05:00.
+func Parse(name string) (*time.Location, error) {
 	if clock, err := time.Parse("-07:00", name); err == nil {
 		if _, offset := clock.Zone(); offset != 0 {
 			return time.FixedZone(name, offset), nil
@@ -20,24 +22,9 @@ func parseZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// zoneOf gives the zone of a file's TIMESTAMPs. What the file says wins.
-func (d *Dump) zoneOf(f *file) (*time.Location, error) {
-	if f.session.zone == "" {
-		if d.zone == nil {
-			return nil, fault(f.name, -1, "its TIMESTAMPs are in a time zone that it does not name; give the server's zone with --dump-time-zone")
-		}
-		return d.zone, nil
-	}
-	zone, err := parseZone(f.session.zone)
-	if err != nil {
-		return nil, &Fault{f.name, -1, err}
-	}
-	return zone, nil
-}
-
-// instantOf finds the earliest instant at which the zone's clocks showed
+// InstantOf finds the earliest instant at which the zone's clocks showed
 // local, and how many times they did. Both are microseconds since 1970.
-func instantOf(local int64, zone *time.Location) (instant int64, readings int) {
+func InstantOf(local int64, zone *time.Location) (instant int64, readings int) {
 	offsetAt := func(micros int64) int64 {
 		_, seconds := time.UnixMicro(micros).In(zone).Zone()
 		return int64(seconds) * 1e6

@@ -1,0 +1,208 @@
+package mysqltext
+
+import (
+	"bytes"
+	"math"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// AppendValue prints v as MySQL would if a column of this type held it. It
+// never rounds, wraps or cuts: a value that the type cannot hold keeps a
+// spelling of its own, which no value of the column has. Text is in UTF-8.
+func (t *Type) AppendValue(dst []byte, v *Value) []byte {
+	var out []byte
+	var ok bool
+	switch t.Kind {
+	case Int, Year, Decimal:
+		out, ok = t.fitExact(dst, v)
+	case Bit:
+		return t.fitBit(dst, v)
+	case Float:
+		if narrow := Narrow(v); !math.IsNaN(float64(narrow)) {
+			return t.AppendFloat(dst, float64(narrow))
+		}
+	case Double:
+		out, ok = t.fitDouble(dst, v)
+	case Date, DateTime, Timestamp, Time:
+		out, ok = t.fitTime(dst, v)
+	case Binary:
+		if v.Kind == UUIDValue {
+			return append(dst, v.Bytes...)
+		}
+	default:
+	}
+	if ok {
+		return out
+	}
+	return v.AppendNatural(dst)
+}
+
+func (t *Type) fitExact(dst []byte, v *Value) (_ []byte, ok bool) {
+	start := len(dst)
+	if t.Kind == Year && (v.Kind == DateValue || v.Kind == WallValue || v.Kind == InstantValue) {
+		dst = v.AppendNatural(dst)
+		year, first := bytes.CutSuffix(bytes.TrimSuffix(dst, []byte(" 00:00:00")), []byte("-01-01"))
+		return year, first
+	}
+	if dst, ok = v.appendNumber(dst, t.Kind != Decimal); !ok {
+		return dst, false
+	}
+	if dst = padFraction(dst, start, t.Scale); dst[start] == '-' {
+		return dst, true
+	}
+	return padZeros(dst, start, t.Pad), true
+}
+
+// padFraction gives dst[start:] at least so many decimals.
+func padFraction(dst []byte, start, decimals int) []byte {
+	_, fraction, pointed := bytes.Cut(dst[start:], []byte{'.'})
+	if !pointed && decimals > 0 {
+		dst = append(dst, '.')
+	}
+	return appendZeros(dst, decimals-len(fraction))
+}
+
+func (t *Type) fitBit(dst []byte, v *Value) []byte {
+	if v.Kind == BytesValue || v.Kind == TextValue {
+		value := v.Bytes
+		if len(value) > 0 { // no bytes are no number
+			value = bytes.TrimLeft(value, "\x00")
+			dst = append(dst, make([]byte, max((t.Length+7)/8-len(value), 0))...)
+		}
+		return append(dst, value...)
+	}
+	var scratch [24]byte
+	text, _ := v.appendNumber(scratch[:0], true)
+	if n, err := strconv.ParseUint(string(text), 10, 64); err == nil {
+		return t.AppendBit(dst, int64(n))
+	}
+	// Longer than any BIT, so that its text cannot pass for one.
+	return v.AppendNatural(append(dst, "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF"...))
+}
+
+// double gives the DOUBLE that v is. An integer must be it exactly; a decimal, its shortest text.
+func (v *Value) double() (d float64, ok bool) {
+	if v.Kind == FloatValue || v.Kind == DoubleValue {
+		return v.Float, true
+	}
+	var own, back [48]byte
+	text, ok := v.appendNumber(own[:0], true)
+	d, err := strconv.ParseFloat(string(text), 64)
+	if !ok || err != nil {
+		return 0, false
+	}
+	if v.Kind == TextValue { // another printer may use more digits, and keeps the sign of zero
+		if d == 0 && bytes.Contains(v.Bytes, []byte("-0")) {
+			d = math.Copysign(0, -1)
+		}
+		return d, d != 0 || string(text) == "0"
+	}
+	printed, _ := (&Value{Kind: DoubleValue, Float: d}).appendNumber(back[:0], v.Kind != DecimalValue)
+	return d, bytes.Equal(printed, text)
+}
+
+// Narrow gives the FLOAT that v is, or NaN. A fraction counts if it narrows to it; an integer must be exact.
+func Narrow(v *Value) float32 {
+	d, ok := v.double()
+	narrow := float32(d)
+	if !ok || math.IsInf(float64(narrow), 0) || (v.Kind == IntValue || v.Kind == UintValue) && float64(narrow) != d {
+		return float32(math.NaN())
+	}
+	return narrow
+}
+
+func (t *Type) fitDouble(dst []byte, v *Value) (_ []byte, ok bool) {
+	d, ok := v.double()
+	if !ok {
+		// Its digits could be the shortest text of a DOUBLE that it is not.
+		return append(v.AppendNatural(append(dst, '(')), ')'), v.Kind == IntValue || v.Kind == UintValue
+	}
+	start := len(dst)
+	if dst = t.AppendFloat(dst, d); t.Scale == Free {
+		return dst, true
+	}
+	// MySQL's rounding to D decimals leaves noise below them, which is the value that it stores.
+	printed, err := t.ParseFloat(dst[start:])
+	unit := math.Pow10(t.Scale)
+	return dst, err == nil && (printed == d || math.Floor(printed)+math.RoundToEven((printed-math.Floor(printed))*unit)/unit == d)
+}
+
+func (t *Type) fitTime(dst []byte, v *Value) (_ []byte, ok bool) {
+	own := *v
+	switch {
+	case t.Kind == Time && (v.Kind == WallValue || v.Kind == InstantValue): // JDBC's TIME is a moment on 1970-01-01
+		own.Kind = SpanValue
+	case t.Kind != Time && v.Kind == DateValue:
+		own.Kind = WallValue
+	case v.Kind == TextValue:
+		// A date that no calendar has can only be text.
+		if parts := momentText.FindSubmatch(v.Bytes); t.Kind != Time && parts != nil && parts[4] == nil {
+			return t.finishTime(appendMomentText(dst, parts), len(dst)), true
+		}
+		return dst, false
+	case t.Kind == Time && v.Kind != SpanValue, t.Kind != Time && v.Kind != WallValue && v.Kind != InstantValue:
+		return dst, false
+	}
+	return t.finishTime(own.AppendNatural(dst), len(dst)), true
+}
+
+func (t *Type) finishTime(dst []byte, start int) []byte {
+	if t.Kind == Date {
+		return bytes.TrimSuffix(dst, []byte(" 00:00:00"))
+	}
+	return padFraction(dst, start, t.Scale)
+}
+
+var (
+	momentText = regexp.MustCompile(`^(-?\d{4,}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d)?)(?:\.(\d{1,9}))?(Z|[-+]\d\d(?::?\d\d)?| UTC)?)?$`)
+	spanText   = regexp.MustCompile(`^(-?)(\d{1,9}):([0-5]\d):([0-5]\d)(?:\.(\d{1,9}))?$`)
+)
+
+func appendMomentText(dst []byte, parts [][]byte) []byte {
+	dst = append(append(append(append(dst, parts[1]...), ' '), parts[2]...), "00:00:00"[len(parts[2]):]...)
+	return appendNanos(dst, nanosOf(parts[3]))
+}
+
+func nanosOf(fraction []byte) int64 {
+	n, _ := parseDigits(fraction)
+	return int64(n) * int64(math.Pow10(9-len(fraction)))
+}
+
+// ReadTime turns text that spells a span, or a moment that the calendar has,
+// into that value, and reports whether it did.
+func (v *Value) ReadTime() bool {
+	number := func(digits []byte) int64 {
+		n, _ := strconv.ParseInt(string(digits), 10, 64) // the shapes allow digits only
+		return n
+	}
+	if parts := spanText.FindSubmatch(v.Bytes); parts != nil {
+		v.Kind, v.Int, v.Nanos = SpanValue, number(parts[2])*3600+number(parts[3])*60+number(parts[4]), nanosOf(parts[5])
+		if len(parts[1]) > 0 {
+			v.Int, v.Nanos = -v.Int-min(v.Nanos, 1), (1e9-v.Nanos)%1e9
+		}
+		return true
+	}
+	parts := momentText.FindSubmatch(v.Bytes)
+	if parts == nil || len(parts[3]) > 0 && len(parts[2]) < len("15:04:05") {
+		return false
+	}
+	date, clock := parts[1], append(bytes.Clone(parts[2]), "00:00:00"[len(parts[2]):]...)
+	month, day := pair(date, len(date)-5), pair(date, len(date)-2)
+	moment := time.Date(int(number(date[:len(date)-6])), time.Month(month), day, pair(clock, 0), pair(clock, 3), pair(clock, 6), 0, time.UTC)
+	if int(moment.Month()) != month || moment.Day() != day || pair(clock, 3) > 59 || pair(clock, 6) > 59 {
+		return false
+	}
+	if v.Kind, v.Int, v.Nanos = WallValue, moment.Unix(), nanosOf(parts[3]); parts[4] != nil {
+		v.Kind = InstantValue
+	}
+	if zone := bytes.ReplaceAll(parts[4], []byte{':'}, nil); len(zone) > 1 && zone[0] != ' ' {
+		offset := number(zone[1:3])*3600 + number(zone[3:])*60
+		if zone[0] == '-' {
+			offset = -offset
+		}
+		v.Int -= offset
+	}
+	return true
+}
