@@ -49,6 +49,13 @@ func Open(ctx context.Context, dir string) (*Snapshot, error) {
 	return s, ctx.Err()
 }
 
+// IsSnapshot reports whether dir holds a snapshot, or the start of one.
+func IsSnapshot(dir string) bool {
+	_, errManifest := os.Stat(filepath.Join(dir, manifestName))
+	_, errClaim := os.Stat(filepath.Join(dir, claimName))
+	return errManifest == nil || errClaim == nil
+}
+
 func explainNoManifest(dir string, err error) error {
 	has := func(name string) bool {
 		_, err := os.Stat(filepath.Join(dir, name))

@@ -15,7 +15,12 @@ type TableName struct {
 }
 
 // String gives schema.table in the form that a [Scope] reads back.
-func (n TableName) String() string { return quotePattern(n.Schema) + "." + quotePattern(n.Table) }
+func (n TableName) String() string {
+	if n.Schema == "" {
+		return quotePattern(n.Table)
+	}
+	return quotePattern(n.Schema) + "." + quotePattern(n.Table)
+}
 
 // Compare orders names by schema, then table, as bytes.
 func (n TableName) Compare(other TableName) int {
@@ -63,7 +68,7 @@ type Row struct {
 	Text []byte
 	// Floats has the exact value of each FLOAT column, in order and 0 for
 	// NULL, since Text has only six digits of it. It is nil when the reader
-	// knows no more than Text.
+	// knows no more than Text, and has NaN for a value that no FLOAT is.
 	Floats []float32
 }
 

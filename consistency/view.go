@@ -153,6 +153,20 @@ func (v *View) Select(ctx context.Context, name TableName, selection Selection) 
 	return v.split(ctx, t, selection.Columns, condition)
 }
 
+// IsEmpty reports whether a table has no rows, and reads at most one.
+func (v *View) IsEmpty(ctx context.Context, name TableName) (empty bool, err error) {
+	t, err := v.table(name)
+	if err != nil {
+		return false, err
+	}
+	err = v.pool.with(ctx, func(s *mysqlconn.Session) error {
+		rows, err := s.Query(ctx, "SELECT 1 FROM "+t.sql()+" LIMIT 1")
+		empty = err == nil && len(rows) == 0
+		return err
+	})
+	return empty, err
+}
+
 func (v *View) table(name TableName) (*liveTable, error) {
 	t := v.tables[name]
 	if t == nil {

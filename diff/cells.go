@@ -102,7 +102,9 @@ func (g *gatherer) gather(row consistency.Row) ([][]byte, error) {
 		var v float64
 		var err error
 		if f.float < len(row.Floats) {
-			v = float64(row.Floats[f.float])
+			if v = float64(row.Floats[f.float]); math.IsNaN(v) {
+				continue
+			}
 		} else if v, err = g.types[f.value].ParseFloat(g.shown[i]); err != nil {
 			return nil, fmt.Errorf("the FLOAT %.40q: %w", g.shown[i], err)
 		}

@@ -35,6 +35,10 @@ type Side struct {
 	Unique bool
 	// Float6 says that it has only six digits of each FLOAT, as a dump does.
 	Float6 bool
+	// Unreadable and Ambiguous say, by name, why a column cannot be compared.
+	// Unless it is ignored, the first is an error and the second rules out a
+	// match. A side that has either needs Select.
+	Unreadable, Ambiguous map[string]string
 	// Check, if set, is called after the first pass, and its error ends the
 	// comparison. It gets the sum of all the rows, or nil if Select was used.
 	Check func(context.Context, *consistency.Hasher) error
@@ -81,6 +85,11 @@ func (d *Differ) Compare(ctx context.Context, from, to Side) (TableReport, error
 		c.report.Rules = append(c.report.Rules, rule.report(survey.Equal() && d.opts.Sample == 1))
 	}
 	c.compareColumns()
+	if c.report.Verdict == Match && p.doubts != nil {
+		c.decide(Inconclusive, AmbiguousType, "%s", strings.Join(p.doubts, "; "))
+	} else {
+		c.report.Notes = append(c.report.Notes, p.doubts...)
+	}
 	d.noteRules(p.applied)
 	return c.report, nil
 }
@@ -197,9 +206,10 @@ func (c *comparison) reconcile(ctx context.Context, survey *tier.Survey) (*findi
 	f.counts.Unchanged = survey.Totals[source].Rows - f.counts.SourceNullKeyRows - f.claimed - repeats.Rows
 	r := &c.report
 	r.Counts, r.DifferenceCount, r.Differences, r.Columns = &f.counts, f.total, f.listing, c.compared()
+	r.DuplicatedRows, r.MissingRange = f.duplicated, f.gaps.missing(f.counts.SourceOnly, c.opts.Redact)
 	for i, cells := range f.byColumn {
 		if cells > 0 {
-			r.ByColumn = append(r.ByColumn, ColumnCount{c.pairs[i].Name, cells})
+			r.ByColumn = append(r.ByColumn, ColumnCount{c.pairs[i].Name, cells, f.diagnoses[i].counts(c.pairs[i].Name)})
 		}
 	}
 	slices.SortStableFunc(r.ByColumn, func(a, b ColumnCount) int { return cmp.Compare(b.Cells, a.Cells) })

@@ -22,6 +22,8 @@ type Counts struct {
 type ColumnCount struct {
 	Column string `json:"column"`
 	Cells  int64  `json:"cells"`
+	// Causes are those that were recognized, the most common first.
+	Causes []CauseCount `json:"causes,omitempty"`
 }
 
 // Kind is how the two sides differ at a key.
@@ -59,6 +61,7 @@ type Cell struct {
 	Column string  `json:"column"`
 	Source *string `json:"source"`
 	Target *string `json:"target"`
+	Cause  Cause   `json:"cause,omitempty"`
 }
 
 func (t *TableReport) summary() string {

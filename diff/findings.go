@@ -18,7 +18,13 @@ type findings struct {
 	shown [2][][]byte
 	// charsets has each side's for each pair.
 	charsets [2][]*mysqltext.Charset
-	changed  []int // pairs, of the current row
+	changed  []int   // pairs, of the current row
+	causes   []Cause // of each pair
+	texts    [2][]byte
+
+	diagnoses  []diagnosis
+	duplicated int64
+	gaps       gaps
 
 	counts Counts
 	// claimed is how many of the source's rows with a key are not unchanged.
@@ -33,6 +39,7 @@ type findings struct {
 
 func newFindings(p *plan) *findings {
 	f := &findings{plan: p, byColumn: make([]int64, len(p.pairs)), listing: Listing{dir: p.opts.TempDir}}
+	f.causes, f.diagnoses = make([]Cause, len(p.pairs)), make([]diagnosis, len(p.pairs))
 	for side := range f.canon {
 		f.canon[side], f.shown[side] = newCanonicalizer(p.pairs, side), make([][]byte, len(p.pairs))
 		for _, c := range p.pairs {
@@ -53,6 +60,9 @@ func (f *findings) visit(g *tier.Group) error {
 		side, kind = target, TargetOnly
 	}
 	surplus := g.Rows[side] - g.Rows[1-side]
+	if side == target && g.Rows[source] > 0 {
+		f.duplicated += surplus
+	}
 	switch {
 	case !g.Keyed:
 		if len(f.keys) == 0 {
@@ -68,7 +78,9 @@ func (f *findings) visit(g *tier.Group) error {
 		f.certain = f.certain || surplus > 0 || !f.unpairable()
 		return f.list(Difference{Kind: Ambiguous, SourceRows: new(g.Rows[source]), TargetRows: new(g.Rows[target])}, side)
 	case surplus > 0:
-		f.countOneSided(side, 1)
+		if f.countOneSided(side, 1); side == source && len(f.keys) == 1 && f.pairs[f.keys[0]].types[source].Kind == mysqltext.Int {
+			f.gaps.add(f.shown[source][f.keys[0]])
+		}
 		f.certain = f.certain || !slices.ContainsFunc(f.keys, func(i int) bool { return f.pairs[i].doubtful })
 		return f.list(Difference{Kind: kind}, side)
 	}
@@ -120,6 +132,7 @@ func (f *findings) compareCells() error {
 		default:
 			f.changed, f.certain = append(f.changed, i), f.certain || !c.doubtful || from[i] == nil || to[i] == nil || isASCII(f.shown[source][i]) && isASCII(f.shown[target][i])
 			f.byColumn[i]++
+			f.causes[i] = f.diagnoses[i].add(&c.types[source], f.text(source, i), f.text(target, i))
 		}
 	}
 	if len(f.changed) == 0 {
@@ -161,8 +174,33 @@ func (f *findings) list(d Difference, side int) error {
 	return f.listing.add(d)
 }
 
+// text gives a value in UTF-8, with U+FFFE for each character that has no Unicode form.
+func (f *findings) text(side, i int) []byte {
+	value, name, charset := f.shown[side][i], f.pairs[i].types[side].Charset, f.charsets[side][i]
+	if len(value) == 0 || charset == nil || mysqltext.IsUTF8(name) {
+		return value
+	}
+	text, ok := charset.ToUTF8(f.texts[side][:0], value)
+	if !ok {
+		for text = text[:0]; len(value) > 0; {
+			size := min(len(value), 2)
+			if value[0] < utf8.RuneSelf && !charset.Wide() {
+				size = 1
+			}
+			if longer, ok := charset.ToUTF8(text, value[:size]); ok {
+				text = longer
+			} else {
+				text = utf8.AppendRune(text, 0xFFFE)
+			}
+			value = value[size:]
+		}
+	}
+	f.texts[side] = text
+	return text
+}
+
 func (f *findings) cell(i int) Cell {
-	c := Cell{Column: f.pairs[i].Name, Source: f.show(source, i), Target: f.show(target, i)}
+	c := Cell{Column: f.pairs[i].Name, Source: f.show(source, i), Target: f.show(target, i), Cause: f.causes[i]}
 	if c.Source != nil && c.Target != nil && *c.Source == *c.Target { // such as bytes, and their hex as text
 		c.Source, c.Target = asHex(f.shown[source][i]), asHex(f.shown[target][i])
 	}

@@ -33,6 +33,8 @@ type plan struct {
 	narrowed bool
 	applied  []*appliedRule
 	notes    []string
+	// doubts are why some columns were not compared, though they should be.
+	doubts []string
 }
 
 func (d *Differ) plan(sides [2]Side) (*plan, error) {
@@ -56,6 +58,11 @@ func (d *Differ) plan(sides [2]Side) (*plan, error) {
 	}
 	if p.opts.CountOnly {
 		p.pairs, key = nil, nil
+	} else if err := p.dropUnclear(); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(key, func(name string) bool { return indexOf(p.compared(), name) < 0 }) {
+		key = nil
 	}
 	for _, name := range key {
 		p.keys = append(p.keys, indexOf(p.compared(), name))
@@ -63,6 +70,9 @@ func (d *Differ) plan(sides [2]Side) (*plan, error) {
 	if p.opts.Where != "" {
 		if len(p.resolve(d.filtered)) == len(d.filtered) {
 			p.where = p.opts.Where
+			if err := p.checkClear(p.resolve(d.filtered), true); err != nil {
+				return nil, err
+			}
 		} else {
 			p.notes = append(p.notes, "the filter's columns are not all in this table, so every row was compared")
 		}
@@ -163,6 +173,47 @@ func (p *plan) narrow(key []string) error {
 		return errors.New("every column is ignored; to compare the numbers of rows, use --count-only")
 	}
 	return nil
+}
+
+// whyUnclear gives the sides' reason that a column is unreadable, or else ambiguous.
+func (p *plan) whyUnclear(name string) (why string, ambiguous bool) {
+	for _, ambiguous := range []bool{false, true} {
+		for _, s := range p.sides {
+			reasons, names := s.Unreadable, columnNames(s.Table.Columns)
+			if ambiguous {
+				reasons = s.Ambiguous
+			}
+			if i := indexOf(names, name); i >= 0 && reasons[names[i]] != "" {
+				return reasons[names[i]], ambiguous
+			}
+		}
+	}
+	return "", false
+}
+
+func (p *plan) checkClear(columns []string, orAmbiguous bool) error {
+	for _, name := range columns {
+		if why, ambiguous := p.whyUnclear(name); ambiguous && orAmbiguous {
+			return errors.New(why)
+		} else if why != "" && !ambiguous {
+			return fmt.Errorf("column %s cannot be read: %s; --ignore-column leaves it out", name, why)
+		}
+	}
+	return nil
+}
+
+// dropUnclear leaves out the ambiguous columns. The others may still prove a mismatch.
+func (p *plan) dropUnclear() error {
+	err := p.checkClear(slices.Concat(p.compared(), p.oneSided[source], p.oneSided[target]), false)
+	p.pairs = slices.DeleteFunc(p.pairs, func(c *pair) bool {
+		why, ambiguous := p.whyUnclear(c.Name)
+		if ambiguous {
+			p.doubts = append(p.doubts, why)
+			p.skip(c.Name)
+		}
+		return ambiguous
+	})
+	return err
 }
 
 // unique reports whether one side is known to hold no key twice, as keys are compared.

@@ -51,7 +51,13 @@ func (p *plan) reading(ctx context.Context, side int) (_ *reading, err error) {
 		}
 	}
 	if columns == nil { // rows must still be counted
-		columns = []int{max(indexOf(columnNames(s.Table.Columns), slices.Concat(s.Table.Key, []string{""})[0]), 0)}
+		first := slices.IndexFunc(s.Table.Columns, func(c consistency.Column) bool {
+			return s.Unreadable[c.Name] == "" && (len(s.Table.Key) == 0 || c.Name == s.Table.Key[0])
+		})
+		if first < 0 {
+			return nil, errors.New("the table has no column that can be read")
+		}
+		columns = []int{first}
 	}
 	r := &reading{parts: s.Parts, complete: s.Select == nil || len(columns) == len(s.Table.Columns) && p.where == ""}
 	var names []string

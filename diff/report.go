@@ -89,6 +89,10 @@ type TableReport struct {
 	Counts  *Counts  `json:"counts,omitempty"`
 	// ByColumn counts the changed cells, the most first.
 	ByColumn []ColumnCount `json:"by_column,omitempty"`
+	// DuplicatedRows is how many more rows the target has with a key that the source has too.
+	DuplicatedRows int64 `json:"duplicated_rows,omitempty"`
+	// MissingRange is set when most of the rows that the target lacks have consecutive keys.
+	MissingRange *KeyRange `json:"missing_range,omitempty"`
 	// DifferenceCount is how many there are, however few are listed.
 	DifferenceCount int64   `json:"difference_count,omitempty"`
 	Differences     Listing `json:"differences,omitzero"`

@@ -81,6 +81,12 @@ const (
 	SchemaChanged   Reason = "schema-changed"
 	// NothingSelected: the filter or the sample holds no row.
 	NothingSelected Reason = "nothing-selected"
+	// AmbiguousType: nothing else differs, and a column could be read in several ways.
+	AmbiguousType Reason = "ambiguous-type"
+	// NotPlainParquet: a log or a file of changes alters the files' rows.
+	NotPlainParquet Reason = "not-plain-parquet"
+	// NoSource: the files are sound, and there is nothing to prove them against.
+	NoSource Reason = "no-source"
 	// NoKey: rows differ that no key pairs, so a tolerance cannot be tried on them.
 	NoKey Reason = "no-key"
 	// Unsteady: a table did not hold still while it was read.

@@ -86,7 +86,7 @@ func TestCasesOnAServer(t *testing.T) {
 			"8 MB texts": {"(id INT PRIMARY KEY, v LONGTEXT) SELECT 1 id, REPEAT('x', 8<<20) v", "SELECT 1 id, REPEAT('x', 8<<20) v", `[]`},
 			"mojibake": {
 				"(id INT PRIMARY KEY, v TEXT CHARSET latin1); INSERT INTO a VALUES (1,'é'),(2,'é')", "(id INT, v TEXT); INSERT INTO b VALUES (1,'é'),(2,'Ã©')",
-				`[{"kind": "changed", "key": ["2"], "cells": [{"column": "v", "source": "é", "target": "Ã©"}]}]`,
+				`[{"kind": "changed", "key": ["2"], "cells": [{"column": "v", "source": "é", "target": "Ã©", "cause": "mojibake"}]}]`,
 			},
 			"a generated column that the copy stores": {
 				"(id INT, g INT AS (id + 1) STORED, UNIQUE (g)); INSERT INTO a (id) VALUES (1)", "(id INT, g INT PRIMARY KEY) SELECT 1 id, 2 g", `[]`,

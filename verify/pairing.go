@@ -17,14 +17,18 @@ import (
 type pairing struct {
 	names [2]consistency.TableName
 	held  [2]bool
+	// unnamed is set for Parquet files, whose name is only that of their path.
+	unnamed [2]bool
+	// mayBeEmpty is set when the side that lacks it is Parquet, for which no file can mean no rows.
+	mayBeEmpty bool
 }
 
 // openSides opens the source while the target waits to hear which tables to
 // read: that takes both catalogs, and a server must know before its snapshot opens.
 func (r *run) openSides(ctx context.Context, from, to string) (pairs []pairing, err error) {
-	inBoth := func(side int) (names []consistency.TableName) {
+	toRead := func(side int) (names []consistency.TableName) {
 		for _, p := range pairs {
-			if p.held[source] && p.held[target] {
+			if p.held[side] && (p.held[1-side] || p.mayBeEmpty) {
 				names = append(names, p.names[side])
 			}
 		}
@@ -36,12 +40,12 @@ func (r *run) openSides(ctx context.Context, from, to string) (pairs []pairing, 
 		}
 		r.sides[source], err = r.open(ctx, "source", from, func(sources catalog) (_ []consistency.TableName, err error) {
 			pairs, err = r.pair([2]catalog{sources, targets})
-			return inBoth(source), err
+			return toRead(source), err
 		})
-		return inBoth(target), err
+		return toRead(target), err
 	}
 	if r.check == diff.CheckSource {
-		r.sides[target], err = r.openSnapshot(ctx, to, choose)
+		r.sides[target], err = r.openStored(ctx, to, choose)
 	} else {
 		r.sides[target], err = r.open(ctx, "target", to, choose)
 	}
@@ -50,7 +54,15 @@ func (r *run) openSides(ctx context.Context, from, to string) (pairs []pairing, 
 
 func (r *run) pair(catalogs [2]catalog) ([]pairing, error) {
 	r.notes = nil
-	if r.opts.TargetTable != "" {
+	for _, side := range []int{source, target} {
+		if settle := catalogs[side].settle; settle != nil {
+			var err error
+			if catalogs[side], err = settle(catalogs[1-side]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if r.opts.TargetTable != "" || catalogs[source].one || catalogs[target].one {
 		return r.pairOne(catalogs)
 	}
 	all, outside, err := r.pairByName(catalogs)
@@ -138,6 +150,7 @@ func (r *run) pairByName(catalogs [2]catalog) (pairs []pairing, outside [2][]con
 		lacking := slices.Index(p.held[:], false)
 		if lacking < 0 || meant[lacking](p.names[lacking]) &&
 			(len(catalogs[lacking].schemas) == 0 || slices.Contains(catalogs[lacking].schemas, p.names[lacking].Schema)) {
+			p.mayBeEmpty = lacking >= 0 && catalogs[lacking].parquet
 			pairs = append(pairs, *p)
 		} else {
 			outside[1-lacking] = append(outside[1-lacking], p.names[1-lacking])
@@ -146,18 +159,32 @@ func (r *run) pairByName(catalogs [2]catalog) (pairs []pairing, outside [2][]con
 	return pairs, outside, nil
 }
 
+// pairOne pairs one table of each side, whatever their names.
 func (r *run) pairOne(catalogs [2]catalog) ([]pairing, error) {
 	p := pairing{held: [2]bool{true, true}}
-	for side, scope := range []consistency.Scope{r.opts.Scope, {Tables: []string{r.opts.TargetTable}}} {
-		what := []string{"source", "target"}[side]
-		names, err := scope.Select(catalogs[side].tables)
-		if err != nil {
-			return nil, fmt.Errorf("the %s: %w", what, err)
+	for side, c := range catalogs {
+		what, scope, names := []string{"source", "target"}[side], r.opts.Scope, c.tables
+		if side == target && r.opts.TargetTable != "" {
+			scope = consistency.Scope{Tables: []string{r.opts.TargetTable}}
+		}
+		if !c.one {
+			var err error
+			if names, err = scope.Select(names); err != nil {
+				return nil, fmt.Errorf("the %s: %w", what, err)
+			}
+		}
+		if other := catalogs[1-side]; len(names) > 1 && other.one {
+			called := func(n consistency.TableName) bool {
+				return n.Table == other.tables[0].Table || n.Schema+"."+n.Table == other.tables[0].Table
+			}
+			if i := slices.IndexFunc(names, called); i >= 0 && !slices.ContainsFunc(names[i+1:], called) {
+				names = names[i : i+1]
+			}
 		}
 		if len(names) != 1 {
-			return nil, fmt.Errorf("--table and --target-table must each choose one table, and the %s has %s", what, someOf(names))
+			return nil, fmt.Errorf("one table must be chosen, and the %s has %s; name it with --table", what, someOf(names))
 		}
-		p.names[side] = names[0]
+		p.names[side], p.unnamed[side] = names[0], c.one
 	}
 	return []pairing{p}, nil
 }

@@ -41,6 +41,7 @@ func (s serverSide) table(ctx context.Context, name consistency.TableName) (*sid
 	t.Select = func(ctx context.Context, selection consistency.Selection) ([]consistency.Part, error) {
 		return s.view.Select(ctx, name, selection)
 	}
+	t.probe = func(ctx context.Context) (bool, error) { return s.view.IsEmpty(ctx, name) }
 	t.settle = func(ctx context.Context) (err error) {
 		t.summary, err = s.view.Summarize(ctx, name, new(consistency.Hasher))
 		if t.caveats = t.summary.Caveats; t.summary.Position != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/export"
 	"github.com/rowproof/rowproof/internal/mysqlconn"
 )
 
@@ -35,6 +36,10 @@ type catalog struct {
 	schemas []string
 	// scope is the tables in them that it was meant to hold.
 	scope consistency.Scope
+	// settle, if set, gives the catalog once the other side's is known.
+	settle func(other catalog) (catalog, error)
+	// one is set when Parquet files are one table, which has no name of its own.
+	one, parquet bool
 }
 
 // chooser picks the tables that a side must read. A server may call it again.
@@ -47,6 +52,11 @@ type sideTable struct {
 	caveats  []string
 	// settle, if set, is called after the last pass, to update the two above.
 	settle func(context.Context) error
+
+	// probe, if set, tells whether it is empty without a scan.
+	probe func(context.Context) (empty bool, err error)
+	// retype, if set, completes the side with the types of another table.
+	retype func(like consistency.Table) error
 
 	// listed is a snapshot's entry for it.
 	listed *baseline.Table
@@ -82,23 +92,70 @@ func (t *sideTable) damaged() bool {
 	return len(t.damage) > 0
 }
 
-// open tells a side's kind from its address.
-func (r *run) open(ctx context.Context, what, address string, choose chooser) (side, error) {
-	info, err := os.Stat(address)
-	switch {
-	case address == "":
-		return nil, fmt.Errorf("the %s is empty; name a server, a dump or a snapshot", what)
-	case err != nil && mysqlconn.IsAddress(address):
-		return r.openServer(ctx, what, address, choose)
-	case err != nil || !info.IsDir():
-		return nil, fmt.Errorf("the %s %s is not a folder, nor an address such as mysql://user:password@host/database", what, address)
+func (t *sideTable) isEmpty(ctx context.Context) (bool, error) {
+	if t.probe != nil {
+		return t.probe(ctx)
 	}
-	for _, name := range []string{"metadata", "metadata.partial"} {
-		if info, err := os.Stat(filepath.Join(address, name)); err == nil && !info.IsDir() {
-			return r.openDump(ctx, address, choose)
+	errRow := errors.New("a row")
+	for _, part := range t.Parts {
+		if err := part.Scan(ctx, func(consistency.Row) error { return errRow }); errors.Is(err, errRow) {
+			return false, nil
+		} else if err != nil {
+			return false, err
 		}
 	}
-	return r.openSnapshot(ctx, address, choose)
+	return true, t.Check(ctx, new(consistency.Hasher))
+}
+
+// open tells a side's kind from its address.
+func (r *run) open(ctx context.Context, what, address string, choose chooser) (side, error) {
+	_, err := os.Stat(address)
+	switch {
+	case address == "":
+		return nil, fmt.Errorf("the %s is empty; name a server, a dump, a snapshot or Parquet files", what)
+	case err != nil && mysqlconn.IsAddress(address):
+		return r.openServer(ctx, what, address, choose)
+	case err != nil && !export.IsGlob(address):
+		return nil, fmt.Errorf("the %s is no address such as mysql://user:password@host/database, and no path: %w", what, err)
+	case holdsFile(address, "metadata", "metadata.partial"):
+		return r.openDump(ctx, address, choose)
+	}
+	return r.openStored(ctx, address, choose)
+}
+
+// openStored opens what verify can check: a snapshot, or else another writer's Parquet.
+func (r *run) openStored(ctx context.Context, path string, choose chooser) (side, error) {
+	_, err := os.Stat(path)
+	// In each of these cases but the first, opening a snapshot says what is wrong.
+	if baseline.IsSnapshot(path) || holdsFile(path, "metadata") || err != nil && (mysqlconn.IsAddress(path) || !export.IsGlob(path)) {
+		return r.openSnapshot(ctx, path, choose)
+	}
+	return r.openParquet(ctx, path, choose)
+}
+
+func holdsFile(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		info, err := os.Stat(filepath.Join(dir, name))
+		return err == nil && !info.IsDir()
+	})
+}
+
+// noting lets a scan go on past a damaged file, so that every one is named.
+func (r *run) noting(t *sideTable, parts []consistency.Part) []consistency.Part {
+	for i, part := range parts {
+		parts[i].Scan = func(ctx context.Context, emit func(consistency.Row) error) error {
+			err := part.Scan(ctx, emit)
+			if damage, ok := errors.AsType[*baseline.DamageError](err); ok {
+				t.record(diff.FileReport{Path: damage.Path, Damage: string(damage.Damage), Detail: damage.Detail})
+			} else if damage, ok := errors.AsType[*export.DamageError](err); ok {
+				t.record(undecodable(damage))
+			} else {
+				return err
+			}
+			return nil
+		}
+	}
+	return r.limited(parts)
 }
 
 // limited makes the parts of files wait for one of the run's threads.
@@ -123,7 +180,7 @@ func (files) close(context.Context)                                      {}
 func (f files) relate(_ context.Context, recorded consistency.Position, _ *sideTable) (consistency.Relation, string, error) {
 	blank := func(p consistency.Position) bool { return p.GTIDSet == "" && p.BinlogFile == "" }
 	switch {
-	case recorded == f.at, !blank(recorded) && recorded.Exact && f.at.Exact && recorded.String() == f.at.String():
+	case recorded == f.at && f.at != consistency.Position{}, !blank(recorded) && recorded.Exact && f.at.Exact && recorded.String() == f.at.String():
 		return consistency.Same, "", nil
 	case blank(recorded):
 		return consistency.Absent, "", nil

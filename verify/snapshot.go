@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -58,30 +57,15 @@ func (s *snapshotSide) table(_ context.Context, name consistency.TableName) (*si
 		t.caveats = append(t.caveats, contradiction)
 	}
 	t.Side = diff.Side{
-		Table: listed.Table, Parts: s.noting(t, s.snapshot.Parts(listed)), Threads: s.run.opts.Threads, Unique: live, Float6: !live,
+		Table: listed.Table, Parts: s.run.noting(t, s.snapshot.Parts(listed)), Threads: s.run.opts.Threads, Unique: live, Float6: !live,
 		Check: func(_ context.Context, decoded *consistency.Hasher) error { return t.checkDecoded(decoded) },
 	}
 	if s.run.check == diff.CheckDiff { // a verify decodes everything, whatever it compares
 		t.Select = func(_ context.Context, selection consistency.Selection) ([]consistency.Part, error) {
-			return s.noting(t, s.snapshot.Select(listed, selection)), nil
+			return s.run.noting(t, s.snapshot.Select(listed, selection)), nil
 		}
 	}
 	return t, nil
-}
-
-// noting lets a scan go on past a damaged file, so that every one is named.
-func (s *snapshotSide) noting(t *sideTable, parts []consistency.Part) []consistency.Part {
-	for i, part := range parts {
-		parts[i].Scan = func(ctx context.Context, emit func(consistency.Row) error) error {
-			err := part.Scan(ctx, emit)
-			if damage, ok := errors.AsType[*baseline.DamageError](err); ok {
-				t.record(diff.FileReport{Path: damage.Path, Damage: string(damage.Damage), Detail: damage.Detail})
-				return nil
-			}
-			return err
-		}
-	}
-	return s.run.limited(parts)
 }
 
 // checkDecoded compares a snapshot's rows, if all were decoded, with its manifest.

@@ -24,18 +24,24 @@ type table struct {
 
 func (r *run) newTable(ctx context.Context, p pairing) *table {
 	t := &table{pairing: p, name: p.names[source]}
-	if r.check != diff.CheckDiff && r.opts.TargetTable == "" {
+	if r.check != diff.CheckDiff && r.opts.TargetTable == "" && !r.isParquet(target) || p.unnamed[source] && !p.unnamed[target] {
 		t.name = p.names[target]
 	}
 	t.report = diff.NewTableReport(t.name, nil)
 	for side, held := range p.held {
-		if verified := side == target && r.check != diff.CheckDiff; !held || !p.held[1-side] && !verified {
+		if verified := side == target && r.check != diff.CheckDiff; !held || !p.held[1-side] && !verified && !p.mayBeEmpty {
 			continue
 		}
 		s, err := r.sides[side].table(ctx, p.names[side])
 		if t.err = cmp.Or(t.err, err); err == nil {
-			t.sides[side], s.Progress = s, r.meter.add(s.Parts)
+			t.sides[side] = s
 			t.report.Key = append([]string{}, s.Table.Key...)
+		}
+	}
+	t.err = cmp.Or(t.err, t.retype())
+	for _, s := range t.sides {
+		if s != nil {
+			s.Progress = r.meter.add(s.Parts)
 		}
 	}
 	return t
@@ -47,7 +53,7 @@ func (t *table) decide(verdict diff.Verdict, reason diff.Reason, detail string) 
 
 func (t *table) fail(err error) { t.decide(diff.Error, diff.Unreadable, err.Error()) }
 
-// checkAlone reports whether the target, a snapshot, is what its manifest says.
+// checkAlone reads all of the target, and reports whether its files are sound.
 func (t *table) checkAlone(ctx context.Context) bool {
 	s := t.sides[target]
 	parts := slices.Clone(s.Parts)
@@ -63,7 +69,7 @@ func (t *table) checkAlone(ctx context.Context) bool {
 		sum.Merge(&sums[i])
 	}
 	if err == nil {
-		err = s.checkDecoded(&sum)
+		err = s.Check(ctx, &sum)
 	}
 	if err != nil {
 		t.fail(err)
@@ -74,7 +80,10 @@ func (t *table) checkAlone(ctx context.Context) bool {
 }
 
 func (r *run) compare(ctx context.Context, t *table) {
-	if t.sides[source] == nil || t.sides[target] == nil {
+	if slices.ContainsFunc(t.sides[:], func(s *sideTable) bool { return s != nil && s.fault != nil }) {
+		return
+	}
+	if t.sides[source] == nil || t.sides[target] == nil || t.err != nil {
 		r.judgeOneSide(ctx, t)
 		return
 	}
@@ -85,8 +94,16 @@ func (r *run) compare(ctx context.Context, t *table) {
 		t.report = report
 	}
 	for side, totals := range []*diff.Totals{report.Source, report.Target} {
+		if totals != nil && r.isParquet(side) { // its rows were printed for the comparison only
+			totals.Digest = ""
+		}
+	}
+	for side, totals := range []*diff.Totals{report.Source, report.Target} {
 		if s := t.sides[side]; err == nil {
-			if totals.Position = &s.position; s.settle != nil {
+			if !r.isParquet(side) {
+				totals.Position = &s.position
+			}
+			if s.settle != nil {
 				err = s.settle(ctx)
 			}
 		}
@@ -114,24 +131,33 @@ func sparing(parts []consistency.Part, other *sideTable) []consistency.Part {
 
 // judgeOneSide is for a table that a side lacks or cannot give. A snapshot is still checked for damage.
 func (r *run) judgeOneSide(ctx context.Context, t *table) {
-	if r.check == diff.CheckSource && t.sides[target] != nil && !t.checkAlone(ctx) {
+	if r.check == diff.CheckSource && t.sides[target] != nil && !r.isParquet(target) && !t.checkAlone(ctx) {
 		return
 	}
 	lacking, err := slices.Index(t.held[:], false), t.err
 	if err == nil {
 		err = r.sides[lacking].confirmAbsent(ctx, t.names[lacking])
 	}
+	empty := false
+	if err == nil && t.mayBeEmpty {
+		empty, err = t.sides[1-lacking].isEmpty(ctx)
+	}
 	if err != nil {
 		t.fail(err)
 		return
 	}
-	t.decide(diff.Mismatch, diff.TableMissing, "only the "+[]string{"target", "source"}[lacking]+" has this table; if that is meant, use --exclude")
+	if empty {
+		t.decide(diff.Match, "", "")
+		t.report.Source, t.report.Target, t.report.Notes = &diff.Totals{}, &diff.Totals{}, []string{"the table is empty, and has no Parquet file"}
+	} else {
+		t.decide(diff.Mismatch, diff.TableMissing, "only the "+[]string{"target", "source"}[lacking]+" has this table; if that is meant, use --exclude")
+	}
 	r.weigh(ctx, t)
 }
 
 // conclude returns the report. Damage outweighs every other finding.
 func (t *table) conclude() diff.TableReport {
-	if t.report.TableName = t.name; t.names[source].Table != t.names[target].Table {
+	if t.report.TableName = t.name; t.names[source].Table != t.names[target].Table && !t.unnamed[source] && !t.unnamed[target] {
 		t.report.TargetTable = t.names[target].String()
 	}
 	for side, s := range t.sides {
@@ -156,7 +182,7 @@ func (t *table) conclude() diff.TableReport {
 	}
 	if len(t.report.Files) > 0 {
 		slices.SortStableFunc(t.report.Files, func(a, b diff.FileReport) int { return strings.Compare(a.Path, b.Path) })
-		t.decide(diff.Mismatch, diff.FilesDamaged, "the files are not those that were written; restore them from a copy, or take a new snapshot")
+		t.decide(diff.Mismatch, diff.FilesDamaged, "the files are not as they were written; restore them from a copy, or write them again")
 	}
 	return t.report
 }

@@ -1,17 +1,20 @@
 // Package verify checks that a snapshot is intact and is what its source held,
-// and compares any two of a server, a dump and a snapshot.
+// and compares any two of a server, a dump, a snapshot and Parquet files.
 //
 // A difference is a verdict. An error means that no table was checked, and the
 // report then has the verdict [diff.Error]. Close a report when done with it.
 package verify
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/export"
 	"github.com/rowproof/rowproof/internal/work"
 )
 
@@ -30,19 +33,26 @@ type Options struct {
 	Lock bool
 	// DumpTimeZone is the zone of a dump made with --skip-tz-utc.
 	DumpTimeZone string
+	// As says what a Parquet column means where its type does not. Each item is COLUMN=FORM, such as "created=millis".
+	As []string
+	// Profile is the writer of the Parquet: rds, dms, debezium or dbtrail.
+	Profile string
+	// TargetTimeZone is the zone in which the Parquet's writer handled times.
+	TargetTimeZone string
 	// Progress, if set, is called as rows are read. Its Fraction falls back when a table is read again.
 	Progress func(consistency.Progress)
 }
 
 // Intact checks each file of the snapshot in dir, decodes every row, and
-// compares the count and the digest with the manifest.
+// compares the count and the digest with the manifest. dir may also be another
+// writer's Parquet, which can be found damaged but never proved.
 func Intact(ctx context.Context, dir string, opts Options) (diff.Report, error) {
 	r := newRun(diff.CheckIntact, opts)
 	return r.report(ctx, r.checkSnapshot(ctx, dir))
 }
 
 // Source checks the snapshot as [Intact] does, and compares it with source: a
-// mysql:// URL, a go-sql-driver DSN, or the folder of a dump or a snapshot. A
+// mysql:// URL, a go-sql-driver DSN, a dump, a snapshot or Parquet files. A
 // difference is a mismatch only if it cannot be the work of later writes.
 func Source(ctx context.Context, dir, source string, opts Options) (diff.Report, error) {
 	r := newRun(diff.CheckSource, opts)
@@ -69,6 +79,7 @@ type run struct {
 	readers chan struct{}
 	meter   meter
 	differ  *diff.Differ
+	parquet export.Options
 	sides   [2]side
 	tables  []*table
 	notes   []string
@@ -80,7 +91,13 @@ func newRun(check diff.Check, opts Options) *run {
 
 func (r *run) checkSnapshot(ctx context.Context, dir string) (err error) {
 	var names []consistency.TableName
-	r.sides[target], err = r.openSnapshot(ctx, dir, func(c catalog) ([]consistency.TableName, error) {
+	r.sides[target], err = r.openStored(ctx, dir, func(c catalog) ([]consistency.TableName, error) {
+		if c.settle != nil {
+			if c, err = c.settle(catalog{}); c.one || err != nil {
+				names = c.tables
+				return names, err
+			}
+		}
 		names, err = r.opts.Scope.Select(c.tables)
 		return names, err
 	})
@@ -91,7 +108,11 @@ func (r *run) checkSnapshot(ctx context.Context, dir string) (err error) {
 		r.tables = append(r.tables, r.newTable(ctx, pairing{names: [2]consistency.TableName{name, name}, held: [2]bool{target: true}}))
 	}
 	return r.each(ctx, func(ctx context.Context, t *table) {
-		if stored := t.sides[target]; t.checkAlone(ctx) {
+		if stored := t.sides[target]; stored == nil {
+			t.fail(t.err)
+		} else if stored.fault == nil && stored.listed == nil {
+			r.checkBare(ctx, t)
+		} else if stored.fault == nil && t.checkAlone(ctx) {
 			t.decide(diff.Match, "", "")
 			t.report.Source = &diff.Totals{Rows: stored.listed.Rows, Digest: stored.listed.Digest, Position: &stored.position}
 		}
@@ -102,10 +123,17 @@ func (r *run) compareSides(ctx context.Context, from, to string) (err error) {
 	if r.differ, err = diff.New(r.opts.Compare); err != nil {
 		return err
 	}
+	if r.parquet, err = export.ParseOptions(r.opts.Profile, r.opts.TargetTimeZone, r.opts.As); err != nil {
+		return err
+	}
 	pairs, err := r.openSides(ctx, from, to)
 	if err != nil {
 		return err
 	}
+	if notes := r.parquet.Notes(); notes != nil && !r.isParquet(source) && !r.isParquet(target) {
+		return errors.New("--as, --profile and --target-time-zone are for another writer's Parquet, and neither side is that")
+	}
+	r.notes = append(r.notes, r.parquet.Notes()...)
 	var described []consistency.Table
 	for _, p := range pairs {
 		t := r.newTable(ctx, p)
@@ -116,12 +144,21 @@ func (r *run) compareSides(ctx context.Context, from, to string) (err error) {
 			}
 		}
 	}
-	if err := r.differ.Expect(described...); err != nil {
+	formed, err := diff.New(diff.Options{Columns: r.parquet.Columns()})
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(r.differ.Expect(described...), formed.Expect(described...)); err != nil {
 		return r.explain(err)
 	}
 	err = r.each(ctx, r.compare)
 	r.notes = append(r.notes, r.differ.Notes()...)
 	return err
+}
+
+func (r *run) isParquet(side int) bool {
+	_, is := r.sides[side].(*parquetSide)
+	return is
 }
 
 // explain adds to an unknown column the first table that could not be read, which may have it.

@@ -48,7 +48,7 @@ func (r *run) weighPosition(ctx context.Context, t *table) {
 		t.report.Reason = diff.EqualNow
 	case t.report.Verdict != diff.Mismatch, relation == consistency.Same, dropped:
 	case relation == consistency.Absent:
-		t.decide(diff.Mismatch, diff.DiffersNow, t.report.Detail+"; the snapshot records no position, so this is against the table as it is now")
+		t.decide(diff.Mismatch, diff.DiffersNow, t.report.Detail+"; the target records no position, so this is against the table as it is now")
 	case relation == consistency.Unrelated:
 		t.decide(diff.Mismatch, diff.DiffersNow, t.report.Detail+"; the snapshot is from another server, so this is against the table as it is now")
 	case relation == consistency.Past && t.report.Reason == diff.RowsDiffer:

@@ -20,10 +20,12 @@ const rulesHelp = `Rules loosen the comparison on both sides, for the named colu
 // compareFlags are those of the commands that compare two sides.
 type compareFlags struct {
 	common
-	set         *pflag.FlagSet
-	compare     diff.Options
-	targetTable string
-	timeZone    string
+	set                  *pflag.FlagSet
+	compare              diff.Options
+	targetTable          string
+	timeZone             string
+	as                   []string
+	profile, parquetZone string
 }
 
 func (c *compareFlags) register(cmd *cobra.Command) {
@@ -38,6 +40,9 @@ func (c *compareFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&o.Where, "where", "", "compare only the rows that pass `SQL`: comparisons, BETWEEN, IN, IS NULL, AND, OR, NOT")
 	flags.StringArrayVar(&o.Rules, "rule", nil, "apply the rule `NAME[=ARG][:COLUMNS]`; repeatable")
 	flags.BoolVar(&o.Strict, "strict", false, "compare FLOATs exactly, though a dump has only six digits of each")
+	flags.StringArrayVar(&c.as, "as", nil, "read a Parquet `COLUMN=FORM`: days, seconds, millis, micros, nanos, utc, big-endian, little-endian, text, unsigned")
+	flags.StringVar(&c.profile, "profile", "", "read Parquet as `WRITER` documents it: rds, dms, debezium or dbtrail")
+	flags.StringVar(&c.parquetZone, "target-time-zone", "", "the `ZONE` in which the Parquet's writer handled times")
 	flags.BoolVar(&o.CountOnly, "count-only", false, "compare only the numbers of rows")
 	flags.Var((*fraction)(&o.Sample), "sample", "compare only this `FRACTION` of the keys: 0.01 or 1%")
 	flags.Uint64Var(&o.Seed, "seed", 0, "choose the sample by `N` (default: random, and reported)")
@@ -65,7 +70,10 @@ func (c *compareFlags) options() (verify.Options, error) {
 	if !c.set.Changed("seed") { // so that each night's sample covers other rows
 		o.Seed = uint64(rand.Uint32())
 	}
-	return verify.Options{Scope: c.scope, TargetTable: c.targetTable, Compare: o, Threads: int(c.threads), Lock: c.lock, DumpTimeZone: c.timeZone}, nil
+	return verify.Options{
+		Scope: c.scope, TargetTable: c.targetTable, Compare: o, Threads: int(c.threads), Lock: c.lock,
+		DumpTimeZone: c.timeZone, As: c.as, Profile: c.profile, TargetTimeZone: c.parquetZone,
+	}, nil
 }
 
 // judge runs a check under a progress bar, prints its report, and sets the exit code.

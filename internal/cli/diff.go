@@ -15,8 +15,9 @@ func (s *session) diffCommand() *cobra.Command {
 		Long: `Compare two sides as they are now, and list the rows and cells that differ.
 
 A side is mysql://user:password@host:port/database, a go-sql-driver DSN, a
-mydumper folder or a snapshot. Tables and columns pair by name. Where each side
-holds one database, the databases' names may differ.
+mydumper folder, a snapshot, or any writer's Parquet: a file, a pattern or a folder.
+Tables and columns pair by name. Where each side holds one database, the
+databases' names may differ.
 
 ` + rulesHelp + `
 

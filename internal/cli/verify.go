@@ -24,12 +24,16 @@ A difference is a mismatch if the server still stands at the snapshot's position
 or is another server. If it has been written to since, a table that differs is
 inconclusive. The flags from --lock on need --source.
 
+SNAPSHOT may also be another writer's Parquet: a file, a pattern, a table's folder
+or a folder of tables. Without --source it can be found damaged, but not proved.
+
 ` + rulesHelp + `
 
 Exit codes: 0 match; 1 mismatch; 2 error; 3 inconclusive.`,
 		Example: `  rowproof verify /backups/snapshot
   rowproof verify /backups/snapshot --source mysql://user:password@host/shop
-  rowproof verify /backups/snapshot --table orders --format json`,
+  rowproof verify /backups/snapshot --table orders --format json
+  rowproof verify /lake/orders --source mysql://user:password@host/shop --table orders`,
 		Args: arguments("SNAPSHOT"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// An empty --source, as from an unset variable, is an error and not an absent one.

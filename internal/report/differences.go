@@ -36,6 +36,15 @@ func (p *page) differences(t *diff.TableReport) error {
 	}
 	for _, each := range t.ByColumn {
 		p.line("  %s  %s changed", names.left(each.Column), cells.right(Number(each.Cells)))
+		for _, c := range each.Causes {
+			p.painted("  ", names.left(""), "  ", cells.right(Number(c.Cells)), " ", p.paint(bold, string(c.Cause)), ": ", Safe(c.Detail))
+		}
+	}
+	if t.DuplicatedRows > 0 {
+		p.line("  the target repeats %s; was a part written twice?", count(t.DuplicatedRows, "row"))
+	}
+	if r := t.MissingRange; r != nil {
+		p.line("  the target lacks %s%s; is a part missing?", count(r.Rows, "consecutive key"), strings.TrimSuffix(", "+r.First+" to "+r.Last, ",  to "))
 	}
 	p.line("")
 	for d, err := range t.Differences.All() {
@@ -68,7 +77,7 @@ func (p *page) difference(t *diff.TableReport, d *diff.Difference, names column)
 	for _, cell := range d.Cells {
 		from, to := contrast(cell.Source, cell.Target)
 		p.painted("      ", names.left(cell.Column), "  source  ", from.same, p.paint(red, from.rest), from.length)
-		p.painted("      ", names.left(""), "  target  ", to.same, p.paint(green, to.rest), to.length)
+		p.painted("      ", names.left(""), "  target  ", to.same, p.paint(green, to.rest), to.length, "  ", p.paint(faint, string(cell.Cause)))
 	}
 }
 

@@ -3,6 +3,7 @@ package zones
 
 import (
 	"fmt"
+	"strings"
 	"time"
 	_ "time/tzdata" // a container may have no zone files
 )
@@ -40,4 +41,18 @@ func InstantOf(local int64, zone *time.Location) (instant int64, readings int) {
 		}
 	}
 	return instant, readings
+}
+
+// Common returns zones that between them cover nearly every server, the likeliest first.
+func Common() (all []*time.Location) {
+	for name := range strings.FieldsSeq(`America/New_York America/Los_Angeles America/Chicago America/Denver Europe/Berlin Europe/London
+		Asia/Shanghai Asia/Kolkata Asia/Tokyo Australia/Sydney America/Sao_Paulo Europe/Moscow Europe/Helsinki Asia/Singapore Asia/Seoul
+		Asia/Jakarta Asia/Dubai Asia/Karachi Asia/Dhaka Asia/Tehran Asia/Jerusalem Asia/Kathmandu Europe/Istanbul Africa/Johannesburg
+		Africa/Lagos Africa/Cairo America/Phoenix America/Bogota America/Mexico_City America/Halifax America/St_Johns America/Santiago
+		America/Argentina/Buenos_Aires America/Anchorage Pacific/Honolulu Pacific/Auckland Australia/Adelaide Australia/Brisbane`) {
+		if zone, err := time.LoadLocation(name); err == nil {
+			all = append(all, zone)
+		}
+	}
+	return all
 }

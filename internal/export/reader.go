@@ -1,0 +1,173 @@
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/internal/mysqltext"
+	"github.com/rowproof/rowproof/internal/parquetio"
+)
+
+// shareBytes is the least of a file that is worth a thread of its own.
+const shareBytes = 16 << 20
+
+// Reader gives a table's rows in the types of another table.
+type Reader struct {
+	Table consistency.Table
+	// Unreadable and Ambiguous say, by name, why a column cannot be compared.
+	Unreadable, Ambiguous map[string]string
+
+	schema   *Schema
+	readings []reading
+}
+
+// Reader reads each column by the type that like has for it, or else by its own.
+func (s *Schema) Reader(like consistency.Table, opts Options) (*Reader, error) {
+	r := &Reader{Table: s.Natural(), schema: s, Unreadable: make(map[string]string), Ambiguous: make(map[string]string)}
+	for i := range r.Table.Columns {
+		own := &r.Table.Columns[i]
+		if at := slices.IndexFunc(like.Columns, func(c consistency.Column) bool { return strings.EqualFold(c.Name, own.Name) }); at >= 0 {
+			own.Type, own.Charset = like.Columns[at].Type, like.Columns[at].Charset
+		}
+		read, err := opts.reading(like.TableName, *own)
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", own.Name, err)
+		}
+		r.readings = append(r.readings, read)
+		if read.typ.Kind == mysqltext.JSON { // it need not be in MySQL's spelling
+			own.Type = "longtext"
+		}
+		if read.typ.Charset != "" {
+			own.Charset = "utf8mb4"
+		}
+		c := s.columns[slices.IndexFunc(s.columns, func(c *column) bool { return c.name == own.Name })]
+		for _, field := range c.forms {
+			if doubt := read.ambiguity(&field); doubt != "" {
+				r.Ambiguous[c.name] = fmt.Sprintf("%s is a %s, and in Parquet %s; say which with --as %[1]s=FORM, or --profile", c.name, read.typ.Name, doubt)
+			}
+		}
+		if c.err != nil {
+			r.Unreadable[c.name] = c.err.Error()
+		} else if c.seen < len(s.files) {
+			r.Unreadable[c.name] = s.files[c.seen].path + " lacks it, though other files have it"
+		}
+	}
+	return r, nil
+}
+
+func (o Options) reading(table consistency.TableName, c consistency.Column) (r reading, err error) {
+	if r.typ, err = mysqltext.ParseType(c.Type, c.Charset); err != nil {
+		return r, err
+	}
+	r.form, r.zone, r.charset = o.usualForm(&r.typ), o.zone, mysqltext.LookupCharset(c.Charset)
+	for _, name := range []string{c.Name, table.Table + "." + c.Name, table.Schema + "." + table.Table + "." + c.Name} {
+		if f := o.forms[strings.ToLower(name)]; f != "" && !slices.Contains(formsFor(&r.typ), f) {
+			return r, fmt.Errorf("it is a %s, which cannot be read as %s", r.typ.Name, f)
+		} else if f != "" {
+			r.form = f
+		}
+	}
+	if r.form == formUTC {
+		r.zone = nil
+	}
+	return r, nil
+}
+
+// Parts divides the rows, with the given columns, by file and row group. A damaged file gives a [*DamageError].
+func (r *Reader) Parts(columns []int) []consistency.Part {
+	var parts []consistency.Part
+	for _, f := range r.schema.files {
+		shares := int(min(f.size/shareBytes+1, int64(f.groups)))
+		for share := range shares {
+			parts = append(parts, consistency.Part{
+				Size: f.size / int64(shares),
+				Done: func(rows int64) float64 { return float64(rows) * float64(shares) / float64(f.rows+1) },
+				Scan: func(ctx context.Context, emit func(consistency.Row) error) error {
+					return r.scan(ctx, f, f.groups*share/shares, f.groups*(share+1)/shares, columns, emit)
+				},
+			})
+		}
+	}
+	return parts
+}
+
+func (r *Reader) scan(ctx context.Context, f describedFile, first, end int, columns []int, emit func(consistency.Row) error) error {
+	file, in, err := r.schema.table.open(f.found, r.schema.codec)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = in.Close() }()
+	if file.Rows() != f.rows || file.Groups() != f.groups {
+		return blame(f.path, errors.New("it changed while it was being read"))
+	}
+	p, err := r.newPrinter(file, f.path, columns)
+	if err == nil {
+		err = file.Scan(ctx, first, end, p.fields, func(values []mysqltext.Value) error { return emit(p.print(values)) })
+	}
+	if err != nil && ctx.Err() == nil {
+		return blame(f.path, err)
+	}
+	return err
+}
+
+// printer turns one file's values into rows.
+type printer struct {
+	// fields are those to decode, and cells say where each column comes from.
+	fields  []int
+	cells   []cell
+	row     consistency.Row
+	scratch []byte
+}
+
+type cell struct {
+	*reading
+	// value indexes the decoded fields. It is -1 for a partition, whose text is constant.
+	value    int
+	constant []byte
+}
+
+func (r *Reader) newPrinter(file *parquetio.Foreign, path string, columns []int) (*printer, error) {
+	p := new(printer)
+	fields, constants := fieldsOf(file, path)
+	for _, i := range columns {
+		c, at := cell{reading: &r.readings[i], value: -1}, indexOfField(fields, r.Table.Columns[i].Name)
+		switch {
+		case at < 0:
+			return nil, fmt.Errorf("it has no column %s", r.Table.Columns[i].Name)
+		case at < len(file.Fields):
+			c.value, p.fields = len(p.fields), append(p.fields, at)
+		default:
+			c.constant = constants[at]
+		}
+		p.cells = append(p.cells, c)
+	}
+	return p, nil
+}
+
+func (p *printer) print(values []mysqltext.Value) consistency.Row {
+	text, floats := p.row.Text[:0], p.row.Floats[:0]
+	var partition mysqltext.Value
+	for _, c := range p.cells {
+		v := &partition
+		if c.value >= 0 {
+			v = &values[c.value]
+		} else if partition = (mysqltext.Value{Bytes: c.constant}); c.constant != nil {
+			partition.Kind = mysqltext.TextValue
+		}
+		if v.Kind == mysqltext.NullValue {
+			text = append(text, mysqltext.Null)
+		} else {
+			opened, start := mysqltext.BeginCell(text)
+			text = mysqltext.EndCell(c.append(opened, v, &p.scratch), start)
+		}
+		if c.typ.Kind == mysqltext.Float {
+			floats = append(floats, mysqltext.Narrow(v))
+		}
+	}
+	p.row = consistency.Row{Text: text, Floats: floats}
+	return p.row
+}

@@ -1,0 +1,196 @@
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/internal/mysqltext"
+	"github.com/rowproof/rowproof/internal/parquetio"
+)
+
+// indexColumn matches the row labels that pandas and Dask add.
+var indexColumn = regexp.MustCompile(`^__(index_level_\d+|null_dask_index)__$`)
+
+// errOurs refuses our own files: read as bare Parquet, their zero dates would be NULL.
+var errOurs = errors.New("it is part of a rowproof snapshot; name the snapshot's folder, or if that has no manifest, run baseline again")
+
+// CheckForeign fails if the files are those of a snapshot.
+func (e *Export) CheckForeign(codec *parquetio.Codec) error {
+	_, in, err := (&Table{export: e}).open(e.files[0], codec)
+	if err == nil {
+		return in.Close()
+	}
+	if !errors.Is(err, errOurs) {
+		return nil // its table reports it
+	}
+	return err
+}
+
+// DamageError is a file that is not sound Parquet. Failing to read one is another error.
+type DamageError struct {
+	Path string
+	Err  error
+}
+
+func (e *DamageError) Error() string { return e.Path + ": " + e.Err.Error() }
+
+func blame(path string, err error) error {
+	if errors.Is(err, parquetio.ErrCorrupt) {
+		return &DamageError{path, err}
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+// Schema is what the footers of a table's files say.
+type Schema struct {
+	// Damage lists the files whose footers cannot be read. They are left out of the rest.
+	Damage []*DamageError
+
+	table   *Table
+	codec   *parquetio.Codec
+	files   []describedFile
+	columns []*column
+}
+
+type describedFile struct {
+	found
+	rows   int64
+	groups int
+}
+
+// column is a column in any of the files.
+type column struct {
+	name string
+	// forms has one field for each way in which a file stores it.
+	forms []parquetio.Field
+	err   error
+	// seen counts the files that have it, up to the first that does not.
+	seen int
+}
+
+func (t *Table) open(f found, codec *parquetio.Codec) (*parquetio.Foreign, *os.File, error) {
+	in, err := os.Open(t.export.path(f.path))
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err := parquetio.OpenForeign(in, f.size, codec)
+	if err == nil {
+		if _, ours := file.Entry("rowproof"); !ours {
+			return file, in, nil
+		}
+		err = errOurs
+	}
+	_ = in.Close()
+	return nil, nil, blame(f.path, err)
+}
+
+// fieldsOf adds a file's partitions, as text, to its own columns.
+func fieldsOf(file *parquetio.Foreign, path string) (fields []parquetio.Field, constants [][]byte) {
+	fields, constants = slices.Clone(file.Fields), make([][]byte, len(file.Fields))
+	names, values := partitions(path)
+	for i, name := range names {
+		if indexOfField(fields, name) < 0 {
+			fields, constants = append(fields, parquetio.Field{Name: name, Kind: mysqltext.TextValue}), append(constants, values[i])
+		}
+	}
+	return fields, constants
+}
+
+func indexOfField(fields []parquetio.Field, name string) int {
+	return slices.IndexFunc(fields, func(f parquetio.Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+// Describe reads each file's footer.
+func (t *Table) Describe(ctx context.Context, codec *parquetio.Codec) (*Schema, error) {
+	s := &Schema{table: t, codec: codec}
+	for _, f := range t.files {
+		file, in, err := t.open(f, codec)
+		if damage, ok := errors.AsType[*DamageError](err); ok {
+			s.Damage = append(s.Damage, damage)
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if err := errors.Join(in.Close(), ctx.Err()); err != nil {
+			return nil, err
+		}
+		fields, _ := fieldsOf(file, f.path)
+		s.add(fields, describedFile{f, file.Rows(), file.Groups()})
+	}
+	return s, nil
+}
+
+func (s *Schema) add(fields []parquetio.Field, f describedFile) {
+	for i, field := range fields {
+		at := slices.IndexFunc(s.columns, func(c *column) bool { return strings.EqualFold(c.name, field.Name) })
+		if at < 0 {
+			at, s.columns = len(s.columns), append(s.columns, &column{name: field.Name})
+		}
+		c := s.columns[at]
+		if indexOfField(fields, field.Name) != i {
+			field.Err = errors.New("the file has two columns of that name")
+		}
+		if field.Err != nil && c.err == nil {
+			c.err = blame(f.path, field.Err)
+		}
+		if !slices.ContainsFunc(c.forms, func(o parquetio.Field) bool { return o.Kind == field.Kind && o.Bits == field.Bits }) {
+			c.forms = append(c.forms, field)
+		}
+		if c.seen == len(s.files) {
+			c.seen++
+		}
+	}
+	if f.rows > 0 {
+		s.files = append(s.files, f)
+		return
+	}
+	for _, c := range s.columns { // a file with no rows lacks no value
+		c.seen = min(c.seen, len(s.files))
+	}
+}
+
+// Natural describes the table by the MySQL types that hold its own.
+func (s *Schema) Natural() consistency.Table {
+	t := consistency.Table{TableName: s.table.Name}
+	for _, c := range s.columns {
+		if indexColumn.MatchString(c.name) {
+			t.GeneratedColumns = append(t.GeneratedColumns, c.name)
+			continue
+		}
+		form := c.forms[max(slices.IndexFunc(c.forms, func(f parquetio.Field) bool { return f.Kind != mysqltext.NullValue }), 0)]
+		natural := consistency.Column{Name: c.name, Type: map[mysqltext.ValueKind]string{
+			mysqltext.BoolValue: "tinyint(1)", mysqltext.IntValue: "bigint", mysqltext.UintValue: "bigint unsigned",
+			mysqltext.DecimalValue: fmt.Sprintf("decimal(65,%d)", min(form.Scale, 65)), mysqltext.FloatValue: "float", mysqltext.DoubleValue: "double",
+			mysqltext.DateValue: "date", mysqltext.WallValue: "datetime(6)", mysqltext.InstantValue: "timestamp(6)", mysqltext.SpanValue: "time(6)",
+			mysqltext.BytesValue: "longblob", mysqltext.UUIDValue: "uuid",
+		}[form.Kind]}
+		if natural.Type == "" {
+			natural.Type, natural.Charset = "longtext", "utf8mb4"
+		}
+		t.Columns = append(t.Columns, natural)
+	}
+	return t
+}
+
+// Shared gives the types by which to read two exports: the source's, except
+// where it has bare integers or bytes and the target says what they mean.
+func Shared(source, target consistency.Table) consistency.Table {
+	source.Columns = slices.Clone(source.Columns)
+	for i, own := range source.Columns {
+		for _, other := range target.Columns {
+			t, _ := mysqltext.ParseType(other.Type, other.Charset) // Natural wrote it
+			timed := t.Temporal() || t.Kind == mysqltext.Time
+			if strings.EqualFold(own.Name, other.Name) && (own.Type == "bigint" && timed || own.Type == "longblob" && (timed || t.Numeric())) {
+				source.Columns[i].Type = other.Type
+			}
+		}
+	}
+	return source
+}

@@ -1,0 +1,178 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/export"
+	"github.com/rowproof/rowproof/internal/parquetio"
+)
+
+// parquetSide is another writer's Parquet. It has no types of MySQL's, no key and no position.
+type parquetSide struct {
+	files
+	run    *run
+	export *export.Export
+	codec  *parquetio.Codec
+	tables map[consistency.TableName]*export.Table
+}
+
+func (r *run) openParquet(ctx context.Context, path string, choose chooser) (side, error) {
+	s := &parquetSide{run: r}
+	var err error
+	if s.export, err = export.Find(ctx, path); err != nil {
+		return nil, err
+	}
+	if s.codec, err = parquetio.NewCodec(); err != nil {
+		return nil, err
+	}
+	if err := s.export.CheckForeign(s.codec); err != nil {
+		return nil, err
+	}
+	_, err = choose(catalog{settle: s.catalog})
+	return s, err
+}
+
+// catalog sorts the files into tables, by the names that the other side and the user give.
+func (s *parquetSide) catalog(other catalog) (c catalog, err error) {
+	opts := s.run.opts
+	var known func(string) bool
+	if named := slices.Concat(opts.Scope.Tables, strings.Fields(opts.TargetTable)); len(other.tables)+len(named) > 0 {
+		chosen, err := consistency.Scope{Tables: named}.Matcher()
+		if err != nil {
+			return c, err
+		}
+		known = func(table string) bool {
+			return slices.ContainsFunc(other.tables, func(n consistency.TableName) bool { return n.Table == table }) ||
+				len(named) > 0 && chosen(consistency.TableName{Table: table})
+		}
+	}
+	tables, one := s.export.Tables(known)
+	s.tables, c.one, c.parquet = make(map[consistency.TableName]*export.Table), one, true
+	for _, t := range tables {
+		name := t.Name
+		if name.Schema == "" {
+			name.Schema = schemaFor(name.Table, other)
+		}
+		if s.tables[name] != nil {
+			return c, fmt.Errorf("two places in the Parquet folder hold %s; name one of them", name)
+		}
+		s.tables[name], c.tables = t, append(c.tables, name)
+	}
+	c.schemas = c.databases()
+	return c, nil
+}
+
+// schemaFor gives the other side's one database, or the one that has such a table.
+func schemaFor(table string, other catalog) string {
+	having := catalog{tables: slices.DeleteFunc(slices.Clone(other.tables), func(n consistency.TableName) bool { return n.Table != table })}
+	for _, schemas := range [][]string{other.databases(), having.databases()} {
+		if len(schemas) == 1 {
+			return schemas[0]
+		}
+	}
+	return ""
+}
+
+func (s *parquetSide) table(ctx context.Context, name consistency.TableName) (*sideTable, error) {
+	found, t := s.tables[name], &sideTable{Side: diff.Side{Threads: s.run.opts.Threads, Float6: s.run.parquet.Float6()}}
+	if found.Obstacle != "" {
+		t.fault = &fault{diff.Inconclusive, diff.NotPlainParquet, found.Obstacle}
+		return t, nil
+	}
+	schema, err := found.Describe(ctx, s.codec)
+	if err != nil {
+		return nil, err
+	}
+	for _, damage := range schema.Damage {
+		t.record(undecodable(damage))
+	}
+	t.Table = schema.Natural()
+	t.Check = func(context.Context, *consistency.Hasher) error {
+		if t.damaged() {
+			return errSettled
+		}
+		return nil
+	}
+	t.retype = func(like consistency.Table) error {
+		reader, err := schema.Reader(like, s.run.parquet)
+		if err != nil {
+			return err
+		}
+		t.Table, t.Unreadable, t.Ambiguous = reader.Table, reader.Unreadable, reader.Ambiguous
+		t.Table.TableName = name
+		t.Select = func(_ context.Context, selection consistency.Selection) ([]consistency.Part, error) {
+			return s.run.noting(t, reader.Parts(selection.Columns)), nil
+		}
+		var all []int
+		for i, c := range t.Table.Columns {
+			if t.Unreadable[c.Name] == "" {
+				all = append(all, i)
+			}
+		}
+		t.Parts = s.run.noting(t, reader.Parts(all))
+		return nil
+	}
+	return t, nil
+}
+
+func undecodable(e *export.DamageError) diff.FileReport {
+	return diff.FileReport{Path: e.Path, Damage: "undecodable", Detail: e.Err.Error()}
+}
+
+func (s *parquetSide) notes() []string {
+	if ignored := s.export.Ignored; len(ignored) > 0 {
+		return []string{fmt.Sprintf("%d files are not Parquet, and were not read; the first is %s", len(ignored), ignored[0])}
+	}
+	return nil
+}
+
+func (*parquetSide) strayFiles() []diff.FileReport { return nil }
+
+// retype has each side that has no types of its own read by the other's.
+func (t *table) retype() error {
+	var like consistency.Table
+	for _, s := range []*sideTable{t.sides[target], t.sides[source]} {
+		switch {
+		case s == nil:
+		case s.retype == nil:
+			like = s.Table
+		case like.Columns == nil:
+			like = s.Table
+		case t.sides[target].retype != nil:
+			like = export.Shared(s.Table, like)
+		}
+	}
+	like.TableName = t.name
+	var errs []error
+	for _, s := range t.sides {
+		if s != nil && s.retype != nil {
+			errs = append(errs, s.retype(like))
+		}
+	}
+	return cmp.Or(errs...)
+}
+
+// checkBare reads every page of Parquet that has nothing to be proved against.
+func (r *run) checkBare(ctx context.Context, t *table) {
+	s := t.sides[target]
+	for _, c := range s.Table.Columns {
+		if why := s.Unreadable[c.Name]; why != "" {
+			t.err = errors.Join(t.err, fmt.Errorf("column %s: %s", c.Name, why))
+		}
+	}
+	if !t.checkAlone(ctx) {
+		return
+	}
+	if t.report.Target.Digest = ""; t.err != nil {
+		t.fail(t.err)
+		return
+	}
+	t.decide(diff.Inconclusive, diff.NoSource, "every page decodes, but there is no manifest to prove the rows against; add --source")
+}
