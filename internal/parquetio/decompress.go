@@ -27,7 +27,8 @@ func (c *Codec) decompress(codec format.CompressionCodec, dst, stored []byte, si
 	block := size >= 0 && size/mostBlockRatio <= len(stored)
 	switch codec {
 	case format.Uncompressed:
-		out = append(dst[:0], stored...)
+		out = dst[:0]
+		out = append(out, stored...)
 	case format.Snappy:
 		if claimed, _ := snappy.DecodedLen(stored); block && claimed == size {
 			out, err = snappy.Decode(slices.Grow(dst[:0], size)[:size], stored)

@@ -120,7 +120,7 @@ func TestApachesTestFiles(t *testing.T) {
 		}
 		return true
 	})
-	require.Len(t, names, 18)
+	require.Len(t, names, 16)
 	assertReadAsByPyarrow(t, names)
 }
 

@@ -218,7 +218,7 @@ func (r *pageReader) decodeValues(p *page, encoding format.Encoding, data []byte
 	switch encoding {
 	case format.Plain:
 		return r.decodePlain(p, data, count)
-	case format.PlainDictionary, format.RLEDictionary:
+	case format.PlainDictionary, format.RLEDictionary: //nolint:staticcheck // older writers use the deprecated one
 		return len(data) > 0 && r.decodeIndexes(p, data[1:], int(data[0]), count, r.choices)
 	case format.RLE:
 		data, _, ok = cutPlain(data)
