@@ -89,7 +89,7 @@ func (d *diagnosis) detail(cause Cause, column string) string {
 		BooleanCollapse:      "read as a boolean, as JDBC does with TINYINT(1)" + accept("bool"),
 		BitAsDigits:          "the bits were written out as the digits 0 and 1; export the column as a number",
 		TimePrecision:        "decimals of a second were lost" + accept("time-precision=N"),
-		TimeUnit:             "the count of time was read in the wrong unit; check the writer's unit, or --as",
+		TimeUnit:             "the count of time was read in the wrong unit; check the writer's unit, or the form given to --as",
 		TimeWrap:             "a TIME was wrapped into one day; export it as text or as microseconds",
 		TimeSign:             "a negative TIME kept its sign on the hours only, as in JDBC; export it as text",
 		DateRollover:         "dates that no calendar has were rolled over to real ones; export the column as text",
@@ -116,7 +116,7 @@ func (d *diagnosis) shiftDetail() string {
 	if len(d.suspects) == 0 {
 		return text + "; check the time zones of the writer and its connection"
 	}
-	return fmt.Sprintf("%s, as %s would; if a Parquet writer meant that, pass --target-time-zone %[2]s", text, d.suspects[0].zone)
+	return fmt.Sprintf("%s, as %s would; if Spark or a connection ran in that zone, try --target-time-zone %[2]s", text, d.suspects[0].zone)
 }
 
 // KeyRange is consecutive values of an integer key.

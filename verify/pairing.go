@@ -54,7 +54,8 @@ func (r *run) openSides(ctx context.Context, from, to string) (pairs []pairing, 
 
 func (r *run) pair(catalogs [2]catalog) ([]pairing, error) {
 	r.notes = nil
-	for _, side := range []int{source, target} {
+	// The source comes again, since the target's names may have been unknown to it.
+	for _, side := range []int{source, target, source} {
 		if settle := catalogs[side].settle; settle != nil {
 			var err error
 			if catalogs[side], err = settle(catalogs[1-side]); err != nil {
@@ -87,6 +88,7 @@ func (r *run) pair(catalogs [2]catalog) ([]pairing, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.noteUnclaimed(all, catalogs, included)
 	all = slices.DeleteFunc(all, func(p pairing) bool {
 		return !slices.ContainsFunc(p.names[:], included) || !kept(p.names[source]) || !kept(p.names[target])
 	})
@@ -99,6 +101,20 @@ func (r *run) pair(catalogs [2]catalog) ([]pairing, error) {
 		}
 	}
 	return all, nil
+}
+
+// noteUnclaimed names Parquet that --table leaves out and that is no table of
+// the other side: it may be more of a chosen one, under another name.
+func (r *run) noteUnclaimed(all []pairing, catalogs [2]catalog, included func(consistency.TableName) bool) {
+	var names []consistency.TableName
+	for _, p := range all {
+		if only := slices.Index(p.held[:], true); !p.held[1-only] && catalogs[only].parquet && !included(p.names[only]) {
+			names = append(names, p.names[only])
+		}
+	}
+	if names != nil {
+		r.notes = append(r.notes, "some Parquet belongs to no table of the other side, and was not read: "+someOf(names))
+	}
 }
 
 func someOf(names []consistency.TableName) string {

@@ -3,7 +3,6 @@ package verify
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,7 +64,7 @@ func (s *parquetSide) catalog(other catalog) (c catalog, err error) {
 		}
 		s.tables[name], c.tables = t, append(c.tables, name)
 	}
-	c.schemas = c.databases()
+	c.schemas, c.settle = c.databases(), s.catalog
 	return c, nil
 }
 
@@ -101,12 +100,16 @@ func (s *parquetSide) table(ctx context.Context, name consistency.TableName) (*s
 		return nil
 	}
 	t.retype = func(like consistency.Table) error {
-		reader, err := schema.Reader(like, s.run.parquet)
+		opts := s.run.parquet
+		if s.run.isParquet(target) && s.run.sides[target] != side(s) {
+			opts = opts.WithoutZone()
+		}
+		reader, err := schema.Reader(like, opts)
 		if err != nil {
 			return err
 		}
 		t.Table, t.Unreadable, t.Ambiguous = reader.Table, reader.Unreadable, reader.Ambiguous
-		t.Table.TableName = name
+		t.Table.TableName, t.caveats = name, reader.Caveats
 		t.Select = func(_ context.Context, selection consistency.Selection) ([]consistency.Part, error) {
 			return s.run.noting(t, reader.Parts(selection.Columns)), nil
 		}
@@ -163,8 +166,14 @@ func (t *table) retype() error {
 func (r *run) checkBare(ctx context.Context, t *table) {
 	s := t.sides[target]
 	for _, c := range s.Table.Columns {
-		if why := s.Unreadable[c.Name]; why != "" {
-			t.err = errors.Join(t.err, fmt.Errorf("column %s: %s", c.Name, why))
+		ignored := slices.ContainsFunc(strings.Split(strings.Join(r.opts.Compare.IgnoreColumns, ","), ","), func(name string) bool {
+			name = strings.Trim(name, " `")
+			return strings.EqualFold(name, c.Name) || strings.EqualFold(name, t.name.Table+"."+c.Name)
+		})
+		if why := s.Unreadable[c.Name]; why != "" && ignored {
+			t.report.Coverage.SkippedColumns = append(t.report.Coverage.SkippedColumns, c.Name)
+		} else if why != "" {
+			t.err = cmp.Or(t.err, fmt.Errorf("column %s cannot be read: %s; --ignore-column leaves it out", c.Name, why))
 		}
 	}
 	if !t.checkAlone(ctx) {

@@ -117,6 +117,13 @@ func TestValuesAreComparedAndNotSpellings(t *testing.T) {
 		{"BIT(16)", "258", raw("\x02\x01"), verify.Options{Profile: "debezium"}, match},
 		{"BIT(16)", "0x2d31", small(-1), none, unknown},
 		{"BIT(8)", "0", raw(""), none, unknown},
+		{"BIT(8)", "49", text("1"), none, diff.BooleanCollapse},
+		{"BIT(8)", "5", text("5"), none, match},
+		{"TINYINT(1)", "1", text("true"), none, match},
+		{"DECIMAL(10,0)", "1023", long(-1), as("unsigned"), unknown},
+		{"DECIMAL(20,0)", "18446744073709551615", long(-1), as("unsigned"), match},
+		{"TEXT CHARSET utf16", "'ab'", raw("\x00a\x00b"), none, ambiguous},
+		{"TEXT CHARSET utf16", "'ab'", raw("\x00a\x00b"), as("stored"), match},
 		{"DATE", "'2024-01-01'", text("2024-01-01"), verify.Options{Profile: "rds"}, match},
 		{"DATE", "'2024-01-01'", moment(parquet.Millisecond, true, noon*1e3), none, diff.TimeZoneShift},
 		{"DATE", "'2024-01-01'", small(19723), none, ambiguous},
@@ -185,21 +192,30 @@ func TestLayouts(t *testing.T) {
 		"RDS": {map[string]string{
 			"export_info.json": "{}", "shop/shop.a/1/part-00000-x.gz.parquet": low, "shop/shop.a/2/part-00000-y.gz.parquet": high, "shop/shop.b/part-00000-z.gz.parquet": b,
 		}, "", "", whole},
-		"one table of RDS's":  {map[string]string{"shop.a/1/part-0.parquet": low, "shop.a/2/part-0.parquet": high}, "shop.a", "a", "a"},
-		"DMS":                 {map[string]string{db + "/a/LOAD00000001.parquet": low, db + "/a/LOAD00000002.parquet": high, db + "/b/LOAD00000001.parquet": b}, "", "", whole},
-		"a missing table":     {map[string]string{"a.parquet": all}, "", "", "a b:differs-now nothing"},
-		"an extra table":      {map[string]string{"a.parquet": all, "b.parquet": b, "c.parquet": b}, "", "", "a b c:differs-now nothing"},
-		"parts by any name":   {map[string]string{"x.parquet": low, "y.parquet": high}, "", "a", "a"},
-		"a pattern":           {map[string]string{"x1.parquet": low, "x2.parquet": high, "y.parquet": b}, "x*.parquet", "a", "a"},
-		"a file's own name":   {map[string]string{"a.parquet": all}, "a.parquet", "", "a"},
-		"another name":        {map[string]string{"b.parquet": all}, "b.parquet", "a", "a"},
-		"Delta":               {map[string]string{"a/part-0.parquet": all, "a/_delta_log/0.json": "{}", "b.parquet": b}, "", "", notPlain + " b nothing"},
-		"a file of Delta's":   {map[string]string{"a/k=1/part-0.parquet": all, "a/_delta_log/0.json": "{}"}, "a/k=1/part-0.parquet", "a", notPlain},
-		"Iceberg":             {map[string]string{"a/data/0.parquet": all, "a/metadata/v1.metadata.json": "{}"}, "a", "", notPlain},
-		"Iceberg's data":      {map[string]string{"a/data/0.parquet": all, "a/metadata/v1.metadata.json": "{}"}, "a/data", "a", notPlain},
-		"DMS changes":         {map[string]string{"s/a/LOAD00000001.parquet": all, "s/a/2026/01/02/20260102-030405678.parquet": b}, "", "a", notPlain},
-		"dbtrail":             {map[string]string{"a.parquet": all, "a.000001.posdel": "", "b.parquet": b}, "", "", notPlain + " b nothing"},
-		"a file of dbtrail's": {map[string]string{"a.parquet": all, "a.upserts": ""}, "a.parquet", "", notPlain},
+		"one table of RDS's":                  {map[string]string{"shop.a/1/part-0.parquet": low, "shop.a/2/part-0.parquet": high}, "shop.a", "a", "a"},
+		"DMS":                                 {map[string]string{db + "/a/LOAD00000001.parquet": low, db + "/a/LOAD00000002.parquet": high, db + "/b/LOAD00000001.parquet": b}, "", "", whole},
+		"a missing table":                     {map[string]string{"a.parquet": all}, "", "", "a b:differs-now nothing"},
+		"an extra table":                      {map[string]string{"a.parquet": all, "b.parquet": b, "c.parquet": b}, "", "", "a b c:differs-now nothing"},
+		"parts by any name":                   {map[string]string{"x.parquet": low, "y.parquet": high}, "", "a", "a"},
+		"a pattern":                           {map[string]string{"x1.parquet": low, "x2.parquet": high, "y.parquet": b}, "x*.parquet", "a", "a"},
+		"a file's own name":                   {map[string]string{"a.parquet": all}, "a.parquet", "", "a"},
+		"another name":                        {map[string]string{"b.parquet": all}, "b.parquet", "a", "a"},
+		"a second file in the table's folder": {map[string]string{"a/a.parquet": all, "a/a_2.parquet": b}, "a", "a", "a:differs-now"},
+		"a subfolder":                         {map[string]string{"a/part-0.parquet": all, "a/backfill/part-0.parquet": b, "b.parquet": b}, "", "", "a:differs-now b nothing"},
+		"dated folders":                       {map[string]string{"x/2024-01/part-0.parquet": low, "x/2024-02/part-0.parquet": high}, "x", "a", "a"},
+		"rows for an empty table":             {map[string]string{"nothing/2024-01/part-0.parquet": b}, "", "nothing", "nothing:differs-now"},
+		"Spark's folders":                     {map[string]string{"a.parquet/part-0.parquet": all, "b.parquet/part-0.parquet": b}, "", "", whole},
+		"one partition":                       {map[string]string{"b/id=1/part-0.parquet": written(t, []struct{ X int }{{0}})}, "b/id=1", "", "b:differs-now"},
+		"a pattern over Delta":                {map[string]string{"a/part-0.parquet": all, "a/_delta_log/0.json": "{}"}, "*/*.parquet", "a", notPlain},
+		"a path that contradicts its file":    {map[string]string{"b/id=2/part-0.parquet": b}, "b", "", "b:unreadable"},
+		"a path that agrees with its file":    {map[string]string{"b/id=01/part-0.parquet": b}, "b/id=01", "", "b"},
+		"Delta":                               {map[string]string{"a/part-0.parquet": all, "a/_delta_log/0.json": "{}", "b.parquet": b}, "", "", notPlain + " b nothing"},
+		"a file of Delta's":                   {map[string]string{"a/k=1/part-0.parquet": all, "a/_delta_log/0.json": "{}"}, "a/k=1/part-0.parquet", "a", notPlain},
+		"Iceberg":                             {map[string]string{"a/data/0.parquet": all, "a/metadata/v1.metadata.json": "{}"}, "a", "", notPlain},
+		"Iceberg's data":                      {map[string]string{"a/data/0.parquet": all, "a/metadata/v1.metadata.json": "{}"}, "a/data", "a", notPlain},
+		"DMS changes":                         {map[string]string{"s/a/LOAD00000001.parquet": all, "s/a/2026/01/02/20260102-030405678.parquet": b}, "", "a", notPlain},
+		"dbtrail":                             {map[string]string{"a.parquet": all, "a.000001.posdel": "", "b.parquet": b}, "", "", notPlain + " b nothing"},
+		"a file of dbtrail's":                 {map[string]string{"a.parquet": all, "a.upserts": ""}, "a.parquet", "", notPlain},
 	} {
 		var got []string
 		for _, table := range against(t, filepath.Join(fixture.Folder(t, c.files), c.path), s.URL(db), only(strings.Fields(c.table)...)).Tables {
@@ -217,6 +233,25 @@ func TestLayouts(t *testing.T) {
 		_, err := verify.Source(t.Context(), fixture.Folder(t, files), s.URL(db), verify.Options{})
 		assert.Error(t, err, "no data, or no way to tell which table it is")
 	}
+}
+
+func TestATableWhoseNameStartsWithAnUnderscore(t *testing.T) {
+	s := fleet.One(t)
+	source := s.URL(s.Database(t, "CREATE TABLE _m (id INT); CREATE TABLE b (id INT); INSERT INTO b VALUES (1)"))
+	dir := fixture.Folder(t, map[string]string{"_m.parquet": ids(t, 1, 1), "b.parquet": ids(t, 1, 1), "b_2.parquet": ids(t, 2, 2)})
+	assert.Equal(t, diff.Mismatch, against(t, dir, source, only("_m")).Verdict)
+	assert.Contains(t, strings.Join(against(t, dir, source, only("b")).Notes, ""), "b_2")
+	_, err := verify.Source(t.Context(), filepath.Join(dir, "**", "*.parquet"), source, only("b"))
+	assert.Error(t, err)
+}
+
+func TestTwoExportsWhosePartsDifferInType(t *testing.T) {
+	export := func(last float64) string {
+		return fixture.Folder(t, map[string]string{"x.parquet": written(t, []struct{ V float32 }{{1}}), "y.parquet": written(t, []struct{ V float64 }{{last}})})
+	}
+	assert.Equal(t, diff.Mismatch, differ(t, export(1.00000001), export(1.00000002), only("t")).Verdict)
+	oneFile := filepath.Join(fixture.Folder(t, map[string]string{"z.parquet": written(t, []struct{ V float64 }{{1}, {2}})}), "z.parquet")
+	assert.True(t, differ(t, export(2), oneFile, verify.Options{}).Equal)
 }
 
 func TestPartsThatDiffer(t *testing.T) {
@@ -244,6 +279,11 @@ func TestPartsThatDiffer(t *testing.T) {
 		assert.Equal(t, diff.Error, check(second).Verdict)
 		assert.Contains(t, check(second).Detail, "column at cannot be read: part-1.parquet")
 		assert.Equal(t, diff.Match, check(second, "at").Verdict)
+	}
+	for want, ignored := range map[diff.Verdict][]string{diff.Error: nil, diff.Inconclusive: {"at"}} {
+		report, err := verify.Intact(t.Context(), fixture.Folder(t, map[string]string{"t.parquet": nested}), verify.Options{Compare: diff.Options{IgnoreColumns: ignored}})
+		require.NoError(t, err)
+		assert.Equal(t, want, report.Verdict)
 	}
 }
 

@@ -104,6 +104,9 @@ func (r *run) checkSnapshot(ctx context.Context, dir string) (err error) {
 	if err != nil {
 		return err
 	}
+	if len(r.opts.Compare.IgnoreColumns) > 0 && !r.isParquet(target) {
+		return errors.New("a snapshot is checked whole, so --ignore-column needs --source")
+	}
 	for _, name := range names {
 		r.tables = append(r.tables, r.newTable(ctx, pairing{names: [2]consistency.TableName{name, name}, held: [2]bool{target: true}}))
 	}

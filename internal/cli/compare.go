@@ -40,7 +40,7 @@ func (c *compareFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&o.Where, "where", "", "compare only the rows that pass `SQL`: comparisons, BETWEEN, IN, IS NULL, AND, OR, NOT")
 	flags.StringArrayVar(&o.Rules, "rule", nil, "apply the rule `NAME[=ARG][:COLUMNS]`; repeatable")
 	flags.BoolVar(&o.Strict, "strict", false, "compare FLOATs exactly, though a dump has only six digits of each")
-	flags.StringArrayVar(&c.as, "as", nil, "read a Parquet `COLUMN=FORM`: days, seconds, millis, micros, nanos, utc, big-endian, little-endian, text, unsigned")
+	flags.StringArrayVar(&c.as, "as", nil, "read a Parquet `COLUMN=FORM`: days, seconds, millis, micros, nanos, utc, big-endian, little-endian, text, stored, unsigned")
 	flags.StringVar(&c.profile, "profile", "", "read Parquet as `WRITER` documents it: rds, dms, debezium or dbtrail")
 	flags.StringVar(&c.parquetZone, "target-time-zone", "", "the `ZONE` in which the Parquet's writer handled times")
 	flags.BoolVar(&o.CountOnly, "count-only", false, "compare only the numbers of rows")

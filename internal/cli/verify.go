@@ -56,7 +56,7 @@ Exit codes: 0 match; 1 mismatch; 2 error; 3 inconclusive.`,
 // needSource refuses a flag that would have no effect, and could make a user think that more was checked.
 func needSource(cmd *cobra.Command, comparing *pflag.FlagSet) (err error) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if f.Name == "lock" || comparing.Lookup(f.Name) != nil {
+		if f.Name == "lock" || comparing.Lookup(f.Name) != nil && f.Name != "ignore-column" {
 			err = fmt.Errorf("--%s needs --source", f.Name)
 		}
 	})

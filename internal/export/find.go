@@ -68,7 +68,13 @@ func Find(ctx context.Context, path string) (*Export, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.Name = filepath.Base(absolute); e.whole && len(names) == 1 && !partName.MatchString(filepath.Base(names[0])) {
+	for ; strings.Contains(filepath.Base(absolute), "="); absolute = filepath.Dir(absolute) { // a partition in the path is a column too
+		for i, name := range names {
+			names[i] = strings.TrimSuffix(filepath.Base(absolute)+"/"+name, "/.")
+		}
+		e.root, e.whole = filepath.Dir(absolute), true
+	}
+	if e.Name = stemOf(filepath.Base(absolute)); e.whole && len(names) == 1 && !strings.Contains(names[0], "=") && !partName.MatchString(filepath.Base(names[0])) {
 		e.Name = stemOf(filepath.Base(names[0]))
 	}
 	for _, name := range names {
@@ -83,13 +89,16 @@ func Find(ctx context.Context, path string) (*Export, error) {
 	return e, nil
 }
 
-// expand roots the export at the part of a pattern that has no wildcard and no partition.
+// expand roots the export at the part of a pattern that has no wildcard.
 func (e *Export) expand(pattern string) (names []string, err error) {
+	if strings.Contains(pattern, "**") {
+		return nil, fmt.Errorf("%s: a pattern cannot have **; name the folder, which is read to any depth", pattern)
+	}
 	matches, err := filepath.Glob(pattern)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", pattern, err)
 	}
-	for e.whole = true; IsGlob(e.root) || strings.Contains(filepath.Base(e.root), "="); {
+	for e.whole = true; IsGlob(e.root); {
 		e.root = filepath.Dir(e.root)
 	}
 	for _, match := range matches {
@@ -97,7 +106,7 @@ func (e *Export) expand(pattern string) (names []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if name = filepath.ToSlash(name); !slices.ContainsFunc(strings.Split(name, "/"), hidden) {
+		if name = filepath.ToSlash(name); !slices.ContainsFunc(strings.Split(name, "/"), func(level string) bool { return hidden(level) || private(level) }) {
 			names = append(names, name)
 		}
 	}
@@ -105,8 +114,11 @@ func (e *Export) expand(pattern string) (names []string, err error) {
 }
 
 func hidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=") || name == "lost+found"
+	return strings.HasPrefix(name, ".") || name == "lost+found"
 }
+
+// private reports whether a name is a writer's own, such as _SUCCESS, unless a table has it.
+func private(name string) bool { return strings.HasPrefix(name, "_") && !strings.Contains(name, "=") }
 
 func (e *Export) path(name string) string { return filepath.Join(e.root, filepath.FromSlash(name)) }
 
@@ -124,7 +136,7 @@ func (e *Export) visit(ctx context.Context, name string, named bool) error {
 			e.Ignored = append(e.Ignored, name)
 		case named || parquetName.MatchString(base) || !notData.MatchString(base) && e.startsAsParquet(name):
 			e.files = append(e.files, found{path: name, size: info.Size()})
-		case !notData.MatchString(base):
+		case !notData.MatchString(base) && !slices.ContainsFunc(strings.Split(name, "/"), private):
 			e.Ignored = append(e.Ignored, name)
 		}
 		return nil
@@ -192,12 +204,18 @@ func (e *Export) lookAround(dir string) {
 			}
 		}
 	}
-	for inside := true; inside; dir = filepath.Dir(dir) {
-		if obstacle := tableFormatOf(dir); obstacle != "" {
-			e.files, e.whole = append(e.files, found{path: "part", obstacle: obstacle}), true
+	starts := []string{dir}
+	for i := 0; e.whole && i < len(e.files); i++ {
+		starts = append(starts, filepath.Dir(filepath.Join(dir, e.files[i].path)))
+	}
+	seen := make(map[string]bool)
+	for _, above := range starts {
+		for ; !seen[above]; above = filepath.Dir(above) {
+			seen[above] = true
+			if obstacle := tableFormatOf(above); obstacle != "" {
+				e.files, e.whole = append(e.files, found{path: "part", obstacle: obstacle}), true
+			}
 		}
-		base := filepath.Base(dir)
-		inside = base == "data" || strings.Contains(base, "=")
 	}
 }
 

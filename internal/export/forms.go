@@ -27,6 +27,7 @@ const (
 	formBigEndian    form = "big-endian"
 	formLittleEndian form = "little-endian"
 	formText         form = "text"
+	formStored       form = "stored"
 	formUnsigned     form = "unsigned"
 	formUTC          form = "utc"
 )
@@ -46,6 +47,17 @@ func (f form) perSecond() int64 {
 	}
 }
 
+// reads reports whether the form changes the reading of a kind of value.
+func (f form) reads(kind mysqltext.ValueKind) bool {
+	switch {
+	case f == formDays || f.perSecond() > 0:
+		return kind == mysqltext.IntValue || kind == mysqltext.UintValue || kind == mysqltext.DoubleValue
+	case f == formUnsigned:
+		return kind == mysqltext.IntValue
+	}
+	return f == formUTC || kind == mysqltext.BytesValue
+}
+
 // formsFor lists the forms that can apply to a column of a type.
 func formsFor(t *mysqltext.Type) []form {
 	switch {
@@ -55,6 +67,8 @@ func formsFor(t *mysqltext.Type) []form {
 		return []form{formSeconds, formMillis, formMicros, formNanos, formUTC}
 	case t.Kind == mysqltext.Float || t.Kind == mysqltext.Double:
 		return []form{formText}
+	case t.Kind == mysqltext.Text:
+		return []form{formText, formStored}
 	case t.Numeric():
 		return []form{formBigEndian, formLittleEndian, formText, formUnsigned}
 	}
@@ -88,7 +102,7 @@ func ParseOptions(profile, zone string, forms []string) (o Options, err error) {
 			return o, err
 		}
 	}
-	all := slices.Concat(formsFor(&mysqltext.Type{Kind: mysqltext.Date}), formsFor(&mysqltext.Type{Kind: mysqltext.Int}))
+	all := slices.Concat(formsFor(&mysqltext.Type{Kind: mysqltext.Date}), formsFor(&mysqltext.Type{Kind: mysqltext.Int}), []form{formStored})
 	for _, item := range forms {
 		at := strings.LastIndexByte(item, '=')
 		f := form(strings.ToLower(strings.TrimSpace(item[at+1:])))
@@ -98,6 +112,12 @@ func ParseOptions(profile, zone string, forms []string) (o Options, err error) {
 		o.forms[strings.ToLower(strings.ReplaceAll(strings.TrimSpace(item[:at]), "`", ""))] = f
 	}
 	return o, nil
+}
+
+// WithoutZone is for the source when both sides are Parquet: the zone is the target's.
+func (o Options) WithoutZone() Options {
+	o.zone = nil
+	return o
 }
 
 // Columns returns the columns that were given a form.
@@ -115,7 +135,7 @@ func (o Options) Notes() (notes []string) {
 		notes = append(notes, "times in Parquet were read as written in the zone "+o.zone.String())
 	}
 	for _, column := range o.Columns() {
-		notes = append(notes, fmt.Sprintf("%s was read as %s", column, o.forms[column]))
+		notes = append(notes, fmt.Sprintf("--as %s=%s was given", column, o.forms[column]))
 	}
 	return notes
 }
@@ -123,6 +143,8 @@ func (o Options) Notes() (notes []string) {
 // usualForm is the form of a column that the user gave none.
 func (o Options) usualForm(t *mysqltext.Type) form {
 	switch {
+	case o.profile == "rds" && t.Kind == mysqltext.Text:
+		return formText
 	case o.profile != "debezium":
 	case t.Kind == mysqltext.Date:
 		return formDays
@@ -142,6 +164,7 @@ func (o Options) usualForm(t *mysqltext.Type) form {
 type reading struct {
 	typ     mysqltext.Type
 	form    form
+	asked   bool // the user gave the form
 	zone    *time.Location
 	charset *mysqltext.Charset
 }
@@ -156,6 +179,8 @@ func (r *reading) ambiguity(f *parquetio.Field) string {
 		return "a bare number, in one of " + joinForms(forms[:len(forms)-1])
 	case f.Kind == mysqltext.BytesValue && r.typ.Numeric() && r.typ.Kind != mysqltext.Bit && (r.form == "" || r.form == formUnsigned):
 		return "bare bytes, in one of " + joinForms(forms[:min(len(forms), 3)])
+	case f.Kind == mysqltext.BytesValue && r.charset.Wide() && r.form == "":
+		return "bare bytes, in one of " + joinForms(forms)
 	}
 	return ""
 }
@@ -168,19 +193,25 @@ func (r *reading) append(dst []byte, v *mysqltext.Value, scratch *[]byte) []byte
 			return append(dst, v.Bytes...)
 		}
 		r.readTime(v)
-	case v.Kind == mysqltext.IntValue && r.form == formUnsigned && v.Int < 0 && (t.Length == 64 || v.Int >= -1<<(t.Length-1)):
-		v.Kind, v.Int = mysqltext.UintValue, v.Int&(1<<t.Length-1)
+	case v.Kind == mysqltext.IntValue && r.form == formUnsigned && v.Int < 0:
+		if t.Kind == mysqltext.Decimal || t.Length == 64 {
+			v.Kind = mysqltext.UintValue
+		} else if v.Int >= -1<<(t.Length-1) {
+			v.Int &= 1<<t.Length - 1
+		}
+	case v.Kind == mysqltext.TextValue && t.Numeric() && (string(v.Bytes) == "true" || string(v.Bytes) == "false"): // as in a partition's path
+		if v.Kind, v.Int = mysqltext.BoolValue, 0; v.Bytes[0] == 't' {
+			v.Int = 1
+		}
 	case v.Kind != mysqltext.BytesValue:
 	case t.Name == "uuid" && len(v.Bytes) == 16:
 		v.Kind = mysqltext.UUIDValue
-	case t.Kind == mysqltext.Text && r.charset != nil && !utf8.Valid(v.Bytes): // so they are as MySQL stores them
+	case t.Kind == mysqltext.Text && r.charset != nil && (r.form == formStored || r.form == "" && !utf8.Valid(v.Bytes)):
 		if text, ok := r.charset.ToUTF8(dst, v.Bytes); ok {
 			return text
 		}
 	case r.form == formText:
-		if v.Kind = mysqltext.TextValue; t.Kind == mysqltext.Bit {
-			v.Kind = mysqltext.BytesValue
-		}
+		v.Kind = mysqltext.TextValue
 	case (r.form == formBigEndian || r.form == formLittleEndian) && len(v.Bytes) > 0 && len(v.Bytes) <= 64:
 		*scratch = append(append((*scratch)[:0], 0), v.Bytes...)
 		if v.Bytes = (*scratch)[1:]; r.form == formLittleEndian {

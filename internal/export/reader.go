@@ -20,6 +20,7 @@ type Reader struct {
 	Table consistency.Table
 	// Unreadable and Ambiguous say, by name, why a column cannot be compared.
 	Unreadable, Ambiguous map[string]string
+	Caveats               []string
 
 	schema   *Schema
 	readings []reading
@@ -50,6 +51,9 @@ func (s *Schema) Reader(like consistency.Table, opts Options) (*Reader, error) {
 				r.Ambiguous[c.name] = fmt.Sprintf("%s is a %s, and in Parquet %s; say which with --as %[1]s=FORM, or --profile", c.name, read.typ.Name, doubt)
 			}
 		}
+		if read.asked && !slices.ContainsFunc(c.forms, func(f parquetio.Field) bool { return read.form.reads(f.Kind) }) {
+			r.Caveats = append(r.Caveats, fmt.Sprintf("--as has no effect on %s, whose Parquet type says what it means", c.name))
+		}
 		if c.err != nil {
 			r.Unreadable[c.name] = c.err.Error()
 		} else if c.seen < len(s.files) {
@@ -68,7 +72,7 @@ func (o Options) reading(table consistency.TableName, c consistency.Column) (r r
 		if f := o.forms[strings.ToLower(name)]; f != "" && !slices.Contains(formsFor(&r.typ), f) {
 			return r, fmt.Errorf("it is a %s, which cannot be read as %s", r.typ.Name, f)
 		} else if f != "" {
-			r.form = f
+			r.form, r.asked = f, true
 		}
 	}
 	if r.form == formUTC {
@@ -106,68 +110,16 @@ func (r *Reader) scan(ctx context.Context, f describedFile, first, end int, colu
 	}
 	p, err := r.newPrinter(file, f.path, columns)
 	if err == nil {
-		err = file.Scan(ctx, first, end, p.fields, func(values []mysqltext.Value) error { return emit(p.print(values)) })
+		err = file.Scan(ctx, first, end, p.fields, func(values []mysqltext.Value) error {
+			row, err := p.print(values)
+			if err != nil {
+				return err
+			}
+			return emit(row)
+		})
 	}
 	if err != nil && ctx.Err() == nil {
 		return blame(f.path, err)
 	}
 	return err
-}
-
-// printer turns one file's values into rows.
-type printer struct {
-	// fields are those to decode, and cells say where each column comes from.
-	fields  []int
-	cells   []cell
-	row     consistency.Row
-	scratch []byte
-}
-
-type cell struct {
-	*reading
-	// value indexes the decoded fields. It is -1 for a partition, whose text is constant.
-	value    int
-	constant []byte
-}
-
-func (r *Reader) newPrinter(file *parquetio.Foreign, path string, columns []int) (*printer, error) {
-	p := new(printer)
-	fields, constants := fieldsOf(file, path)
-	for _, i := range columns {
-		c, at := cell{reading: &r.readings[i], value: -1}, indexOfField(fields, r.Table.Columns[i].Name)
-		switch {
-		case at < 0:
-			return nil, fmt.Errorf("it has no column %s", r.Table.Columns[i].Name)
-		case at < len(file.Fields):
-			c.value, p.fields = len(p.fields), append(p.fields, at)
-		default:
-			c.constant = constants[at]
-		}
-		p.cells = append(p.cells, c)
-	}
-	return p, nil
-}
-
-func (p *printer) print(values []mysqltext.Value) consistency.Row {
-	text, floats := p.row.Text[:0], p.row.Floats[:0]
-	var partition mysqltext.Value
-	for _, c := range p.cells {
-		v := &partition
-		if c.value >= 0 {
-			v = &values[c.value]
-		} else if partition = (mysqltext.Value{Bytes: c.constant}); c.constant != nil {
-			partition.Kind = mysqltext.TextValue
-		}
-		if v.Kind == mysqltext.NullValue {
-			text = append(text, mysqltext.Null)
-		} else {
-			opened, start := mysqltext.BeginCell(text)
-			text = mysqltext.EndCell(c.append(opened, v, &p.scratch), start)
-		}
-		if c.typ.Kind == mysqltext.Float {
-			floats = append(floats, mysqltext.Narrow(v))
-		}
-	}
-	p.row = consistency.Row{Text: text, Floats: floats}
-	return p.row
 }

@@ -91,13 +91,15 @@ func (t *Table) open(f found, codec *parquetio.Codec) (*parquetio.Foreign, *os.F
 }
 
 // fieldsOf adds a file's partitions, as text, to its own columns.
-func fieldsOf(file *parquetio.Foreign, path string) (fields []parquetio.Field, constants [][]byte) {
-	fields, constants = slices.Clone(file.Fields), make([][]byte, len(file.Fields))
+// constants has their values, by the field's index.
+func fieldsOf(file *parquetio.Foreign, path string) (fields []parquetio.Field, constants map[int][]byte) {
+	fields, constants = slices.Clone(file.Fields), make(map[int][]byte)
 	names, values := partitions(path)
 	for i, name := range names {
 		if indexOfField(fields, name) < 0 {
-			fields, constants = append(fields, parquetio.Field{Name: name, Kind: mysqltext.TextValue}), append(constants, values[i])
+			fields = append(fields, parquetio.Field{Name: name, Kind: mysqltext.TextValue})
 		}
+		constants[indexOfField(fields, name)] = values[i]
 	}
 	return fields, constants
 }
@@ -171,6 +173,14 @@ func (s *Schema) Natural() consistency.Table {
 			mysqltext.DateValue: "date", mysqltext.WallValue: "datetime(6)", mysqltext.InstantValue: "timestamp(6)", mysqltext.SpanValue: "time(6)",
 			mysqltext.BytesValue: "longblob", mysqltext.UUIDValue: "uuid",
 		}[form.Kind]}
+		// The type must hold what every part does, or values of another could fall together.
+		for _, other := range c.forms {
+			if other.Kind == mysqltext.TextValue {
+				natural.Type = ""
+			} else if natural.Type == "float" && other.Kind != form.Kind && other.Kind != mysqltext.NullValue {
+				natural.Type = "double"
+			}
+		}
 		if natural.Type == "" {
 			natural.Type, natural.Charset = "longtext", "utf8mb4"
 		}

@@ -31,25 +31,28 @@ type Table struct {
 // the other side gives to tables, and is nil if there are none. If all the
 // files are one table's, one is set, and its name is only the path's.
 func (e *Export) Tables(known func(table string) bool) (tables []*Table, one bool) {
-	byName, anyKnown, allLoose := make(map[consistency.TableName]*Table), false, true
+	isKnown := func(table string) bool { return known != nil && known(table) }
+	own, _ := nameOf(e.Name, "", isKnown)
+	all, byName := &Table{Name: consistency.TableName{Table: e.Name}, export: e}, make(map[consistency.TableName]*Table)
+	othersKnown := false
 	for _, f := range e.files {
-		name, loose := e.tableOf(f.path, known)
+		if !e.whole && slices.ContainsFunc(strings.Split(f.path, "/"), func(level string) bool { return private(level) && !isKnown(stemOf(level)) }) {
+			continue
+		}
+		name := tableOf(f.path, isKnown)
+		if name.Table == "" {
+			name.Table = own.Table
+		}
 		if byName[name] == nil {
 			byName[name] = &Table{Name: name, export: e}
 		}
 		byName[name].add(f)
-		anyKnown, allLoose = anyKnown || known == nil || name.Table != "" && known(name.Table), allLoose && loose
+		all.add(f)
+		othersKnown = othersKnown || name.Table != own.Table && (known == nil || known(name.Table))
 	}
-	unnamed := byName[consistency.TableName{}]
-	if e.whole || len(byName) == 1 && unnamed != nil || allLoose && !anyKnown {
-		all := &Table{Name: consistency.TableName{Table: e.Name}, export: e}
-		for _, f := range e.files {
-			all.add(f)
-		}
+	// A folder that has no other table's name in it is one table's, with all that it holds.
+	if len(byName) > 0 && (e.whole || !othersKnown) {
 		return []*Table{all}, true
-	}
-	if unnamed != nil {
-		unnamed.Name.Table = e.Name
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b *Table) int { return a.Name.Compare(b.Name) }), false
 }
@@ -60,38 +63,40 @@ func (t *Table) add(f found) {
 	}
 }
 
-// tableOf reads [schema/]table.parquet, [schema/]table/part, and RDS's
-// db/db.table/1/part. loose is set for a file in no table's folder.
-func (e *Export) tableOf(path string, known func(string) bool) (name consistency.TableName, loose bool) {
-	levels := strings.Split(path, "/")
-	file, folders := levels[len(levels)-1], levels[:len(levels)-1]
-	isKnown := func(table string) bool { return known != nil && known(table) }
-	partitioned := slices.IndexFunc(folders, func(folder string) bool { return strings.Contains(folder, "=") })
-	if partitioned >= 0 {
-		folders = folders[:partitioned]
-	}
-	// RDS numbers its folders of parts, and DMS dates those of its changes.
-	for len(folders) > 0 && strings.Trim(folders[len(folders)-1], "0123456789") == "" && !isKnown(folders[len(folders)-1]) {
-		folders = folders[:len(folders)-1]
-	}
-	stem := stemOf(file)
-	if overlayName.MatchString(file) {
-		stem = overlaid(file)
-	}
-	loose, inTable := len(folders) == 0, len(folders) > 0 && isKnown(folders[len(folders)-1])
-	if partitioned < 0 && !inTable && (isKnown(stem) || !partName.MatchString(file)) {
-		folders = append(slices.Clone(folders), stem)
-	}
-	if len(folders) == 0 {
-		return name, loose
-	}
-	if name.Table = folders[len(folders)-1]; len(folders) > 1 {
-		name.Schema = folders[len(folders)-2]
-	}
-	if schema, table, dotted := strings.Cut(name.Table, "."); dotted && !isKnown(name.Table) && (schema == name.Schema || isKnown(table)) {
+// nameOf reads table, table.parquet or RDS's db.table, inside the folder above.
+func nameOf(level, above string, isKnown func(string) bool) (_ consistency.TableName, known bool) {
+	name := consistency.TableName{Schema: above, Table: stemOf(level)}
+	if schema, table, dotted := strings.Cut(name.Table, "."); dotted && !isKnown(name.Table) && (schema == above || isKnown(table)) {
 		name = consistency.TableName{Schema: schema, Table: table}
 	}
-	return name, loose
+	return name, isKnown(name.Table)
+}
+
+// tableOf gives the deepest folder that has a known table's name, whatever
+// lies below it. Failing that, it goes by the shape of the path. A part in no
+// table's folder gets no name.
+func tableOf(path string, isKnown func(string) bool) consistency.TableName {
+	levels := append([]string{""}, strings.Split(path, "/")...)
+	last := len(levels) - 1
+	if overlayName.MatchString(levels[last]) {
+		levels[last] = overlaid(levels[last])
+	}
+	for i := last - 1; i > 0; i-- {
+		if name, known := nameOf(levels[i], levels[i-1], isKnown); known {
+			return name
+		}
+	}
+	if partition := slices.IndexFunc(levels[:last], func(level string) bool { return strings.Contains(level, "=") }); partition >= 0 {
+		last = partition - 1
+	} else if _, known := nameOf(levels[last], levels[last-1], isKnown); !known && partName.MatchString(levels[last]) {
+		last--
+	}
+	// RDS numbers its folders of parts, and others date them.
+	for last > 0 && last < len(levels)-1 && strings.Trim(levels[last], "0123456789-") == "" {
+		last--
+	}
+	name, _ := nameOf(levels[last], levels[max(last-1, 0)], isKnown)
+	return name
 }
 
 // partitions gives the columns in a file's path. The value of a NULL is nil.

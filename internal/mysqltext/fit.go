@@ -65,7 +65,7 @@ func padFraction(dst []byte, start, decimals int) []byte {
 }
 
 func (t *Type) fitBit(dst []byte, v *Value) []byte {
-	if v.Kind == BytesValue || v.Kind == TextValue {
+	if v.Kind == BytesValue {
 		value := v.Bytes
 		if len(value) > 0 { // no bytes are no number
 			value = bytes.TrimLeft(value, "\x00")

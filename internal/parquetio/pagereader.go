@@ -3,6 +3,7 @@ package parquetio
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"slices"
 
@@ -184,8 +185,11 @@ func (r *pageReader) decodeData(header *format.PageHeader) (p page, err error) {
 	if err != nil {
 		return p, err
 	}
-	if r.left -= int64(p.rows); p.rows < 0 || p.rows > mostPageValues || r.left < 0 {
+	if r.left -= int64(p.rows); p.rows < 0 || r.left < 0 {
 		return p, corrupt("a page claims %d rows", p.rows)
+	}
+	if p.rows > mostPageValues {
+		return p, fmt.Errorf("a page has %d rows, and rowproof reads up to %d; write smaller row groups", p.rows, mostPageValues)
 	}
 	count := p.rows
 	if r.optional {
