@@ -2,6 +2,7 @@ package consistency_test
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -50,10 +51,10 @@ func transactionsIn(t *testing.T, set string) (count int) {
 	return count
 }
 
-// commitsBetween counts the commits that the binary log holds between two offsets.
-func commitsBetween(t *testing.T, s *testserver.Server, from, to consistency.Position) (commits int) {
+// commitsAfter lists where each later commit ends in the binary log. Nothing
+// may be writing: the server fails on an event that is half there.
+func commitsAfter(t *testing.T, s *testserver.Server, from consistency.Position) (commits []uint64) {
 	t.Helper()
-	require.Equal(t, from.BinlogFile, to.BinlogFile)
 	rows, err := s.DB.QueryContext(t.Context(), fmt.Sprintf("SHOW BINLOG EVENTS IN '%s' FROM %d", from.BinlogFile, from.BinlogOffset))
 	require.NoError(t, err)
 	defer func() { _ = rows.Close() }()
@@ -61,8 +62,8 @@ func commitsBetween(t *testing.T, s *testserver.Server, from, to consistency.Pos
 		var unused, kind string
 		var end uint64
 		require.NoError(t, rows.Scan(&unused, &unused, &kind, &unused, &end, &unused))
-		if kind == "Xid" && end <= to.BinlogOffset {
-			commits++
+		if kind == "Xid" {
+			commits = append(commits, end)
 		}
 	}
 	require.NoError(t, rows.Err())
@@ -78,7 +79,7 @@ func requireExactUnderWrites(t *testing.T, s *testserver.Server, rounds int, gra
 	source := s.User(t, db, grant)
 	start := checksum(t, s.URL(db), consistency.Options{Lock: true}).Position
 	stop := s.Write(t, db, 2*time.Millisecond)
-	distinct, last, lastCount := 0, start, 0
+	distinct, lastCount, seenAt := 0, 0, make(map[uint64]int)
 	for range rounds {
 		view := openView(t, source, consistency.ViewOptions{Connections: 3, Lock: lock})
 		p, counts := view.Position(), ledgerCounts(t, view, db)
@@ -93,14 +94,23 @@ func requireExactUnderWrites(t *testing.T, s *testserver.Server, rounds int, gra
 			require.Equal(t, transactionsIn(t, p.GTIDSet)-transactionsIn(t, start.GTIDSet), counts[0], "at %s", p)
 		}
 		if p.BinlogFile != "" {
-			require.Equal(t, commitsBetween(t, s, last, p), counts[0]-lastCount, "at %s:%d", p.BinlogFile, p.BinlogOffset)
+			require.Equal(t, start.BinlogFile, p.BinlogFile)
+			if earlier, again := seenAt[p.BinlogOffset]; again {
+				require.Equal(t, earlier, counts[0])
+			}
+			seenAt[p.BinlogOffset] = counts[0]
 		}
 		if counts[0] != lastCount {
 			distinct++
 		}
-		last, lastCount = p, counts[0]
+		lastCount = counts[0]
 	}
 	stop()
+	commits := commitsAfter(t, s, start)
+	for offset, seen := range seenAt {
+		before, _ := slices.BinarySearch(commits, offset+1)
+		require.Equal(t, before, seen, "at offset %d", offset)
+	}
 	require.Greater(t, distinct, rounds/4, "too few views were exact for the test to mean much")
 }
 
