@@ -27,11 +27,11 @@ echo "SET threads = 2; COPY (FROM read_csv('orders.csv', header = false, names =
 echo "SET threads = 2; SELECT sum(hash($(list %s::VARCHAR | sed 's/updated_at/&::TIMESTAMP/'))::HUGEINT) FROM 'snapshot/bench/orders/*.parquet'" >hash.sql
 
 measure() {
-	hyperfine --warmup 1 --runs 5 --prepare 'rm -rf out' --export-csv times.csv "$@" >/dev/null 2>&1
+	hyperfine --ignore-failure --warmup 1 --runs 5 --prepare 'rm -rf out' --export-csv times.csv "$@" >/dev/null 2>&1
 	for command in "$@"; do
 		rm -rf out
-		env time -o peak -f %M sh -c "$command" >/dev/null 2>&1
-		grep -F "$command," times.csv | awk -F, -v peak="$(cat peak)" \
+		env time -o peak -f %M sh -c "$command" >/dev/null 2>&1 || [ $? = 1 ] # a diff exits with 1
+		grep -F "$command," times.csv | awk -F, -v peak="$(tail -n 1 peak)" \
 			'{ printf "%5.2f s median (%.2f-%.2f)  %5.2f s CPU  %4d MB  %s\n", $4, $7, $8, $5 + $6, peak / 1000, $1 }'
 	done
 	echo
@@ -40,3 +40,16 @@ measure "sh crc.sh" "rowproof checksum $source --threads 2" "rowproof verify sna
 measure "duckdb -f convert.sql" "rowproof baseline dump out --threads 2"
 measure "duckdb -f hash.sql" "rowproof verify snapshot --threads 2"
 du -sk snapshot duck.parquet
+
+# Snapshots with 100 changed rows and with all changed, and the first as DuckDB writes it.
+for changed in '[0-9]*[02468]0007:few' '[0-9]*:all'; do
+	mkdir -p edited
+	cp dump/metadata dump/*-schema*.sql edited
+	sed "s/^(\(${changed%:*}\),/(\1,1/; s/^(7,\([0-9]\{1,6\},\)/(7,2\1/" dump/bench.orders.sql >edited/bench.orders.sql
+	rowproof baseline edited "${changed#*:}" >/dev/null 2>&1
+done
+duckdb -c "COPY (FROM 'few/bench/orders/*.parquet') TO 'few.parquet' (COMPRESSION zstd)"
+unequal=$(for column in $columns; do printf 'a.%s IS DISTINCT FROM b.%s OR ' "$column" "$column"; done)
+echo "SET threads = 2; SELECT count(*) FROM 'snapshot/bench/orders/*.parquet' a FULL JOIN 'few/bench/orders/*.parquet' b USING (id) WHERE $unequal false" >join.sql
+duckdb -csv -f join.sql
+measure "duckdb -f join.sql" "rowproof diff snapshot few --threads 2" "rowproof diff snapshot few.parquet --threads 2" "rowproof diff snapshot all --threads 2 --memory 64MiB"
