@@ -2,7 +2,7 @@
 // and reads the values in other writers' files.
 //
 // It works on pages, with parquet-go's Thrift structures and encoders: going
-// through that library's rows costs more than all the rest of a check.
+// through that library's rows costs about as much as our whole check does.
 package parquetio
 
 import (
