@@ -55,7 +55,7 @@ func openDump(ctx context.Context, dir string, opts Options) (*source, error) {
 	}
 	// As from a server: the system's databases change without a trace in its log, so they cannot be verified.
 	scope, caveats := Scope{opts.Scope, dump.Schemas()}, []string(nil)
-	if own := slices.DeleteFunc(dump.Schemas(), mysqlconn.IsSystemSchema); len(own) > 0 && len(own) < len(scope.Schemas) && len(scope.Tables) == 0 {
+	if own := dump.OwnSchemas(); own != nil && len(scope.Tables) == 0 {
 		for _, schema := range scope.Schemas {
 			if mysqlconn.IsSystemSchema(schema) {
 				scope.Exclude = append(slices.Clone(scope.Exclude), schema+".*")

@@ -23,7 +23,7 @@ func (r *run) openDump(ctx context.Context, dir string, choose chooser) (side, e
 		return nil, err
 	}
 	s, c := &dumpSide{files: files{dump.Position()}, run: r, dump: dump}, catalog{tables: dump.Tables(), schemas: dump.Schemas()}
-	if own := slices.DeleteFunc(dump.Schemas(), mysqlconn.IsSystemSchema); len(own) > 0 && len(own) < len(c.schemas) {
+	if own := dump.OwnSchemas(); own != nil {
 		c.tables = slices.DeleteFunc(c.tables, func(n consistency.TableName) bool { return mysqlconn.IsSystemSchema(n.Schema) })
 		c.schemas, s.remark = own, []string{"the dump's system databases were left out"}
 	}

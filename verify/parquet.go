@@ -144,9 +144,7 @@ func (t *table) retype() error {
 	for _, s := range []*sideTable{t.sides[target], t.sides[source]} {
 		switch {
 		case s == nil:
-		case s.retype == nil:
-			like = s.Table
-		case like.Columns == nil:
+		case s.retype == nil, like.Columns == nil:
 			like = s.Table
 		case t.sides[target].retype != nil:
 			like = export.Shared(s.Table, like)

@@ -90,27 +90,26 @@ func (r *run) compare(ctx context.Context, t *table) {
 	from, to := t.sides[source].Side, t.sides[target].Side
 	from.Parts = sparing(from.Parts, t.sides[target])
 	report, err := r.differ.Compare(ctx, from, to)
-	if err == nil {
-		t.report = report
-	}
-	for side, totals := range []*diff.Totals{report.Source, report.Target} {
-		if totals != nil && r.isParquet(side) { // its rows were printed for the comparison only
-			totals.Digest = ""
-		}
-	}
-	for side, totals := range []*diff.Totals{report.Source, report.Target} {
-		if s := t.sides[side]; err == nil {
-			if !r.isParquet(side) {
-				totals.Position = &s.position
-			}
-			if s.settle != nil {
-				err = s.settle(ctx)
-			}
-		}
-	}
 	if err != nil {
 		t.fail(err)
 		return
+	}
+	t.report = report
+	for side, totals := range []*diff.Totals{report.Source, report.Target} {
+		if r.isParquet(side) { // it has no position, and its rows were printed for the comparison only
+			totals.Digest = ""
+		} else {
+			totals.Position = &t.sides[side].position
+		}
+	}
+	for _, s := range t.sides {
+		if s.settle == nil {
+			continue
+		}
+		if err := s.settle(ctx); err != nil {
+			t.fail(err)
+			return
+		}
 	}
 	r.weigh(ctx, t)
 }

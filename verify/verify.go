@@ -133,10 +133,11 @@ func (r *run) compareSides(ctx context.Context, from, to string) (err error) {
 	if err != nil {
 		return err
 	}
-	if notes := r.parquet.Notes(); notes != nil && !r.isParquet(source) && !r.isParquet(target) {
+	assumed := r.parquet.Notes()
+	if assumed != nil && !r.isParquet(source) && !r.isParquet(target) {
 		return errors.New("--as, --profile and --target-time-zone are for another writer's Parquet, and neither side is that")
 	}
-	r.notes = append(r.notes, r.parquet.Notes()...)
+	r.notes = append(r.notes, assumed...)
 	var described []consistency.Table
 	for _, p := range pairs {
 		t := r.newTable(ctx, p)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rowproof/rowproof/consistency"
+	"github.com/rowproof/rowproof/internal/mysqlconn"
 	"github.com/rowproof/rowproof/internal/work"
 	"github.com/rowproof/rowproof/internal/zones"
 )
@@ -131,6 +132,16 @@ func (d *Dump) Time() time.Time { return d.metadata.started }
 
 // Schemas returns the names of the dumped databases.
 func (d *Dump) Schemas() []string { return slices.Clone(d.schemas) }
+
+// OwnSchemas returns the databases but the system's, if the dump has both
+// kinds, as that of a whole server does. Otherwise it returns nil.
+func (d *Dump) OwnSchemas() []string {
+	own := slices.DeleteFunc(d.Schemas(), mysqlconn.IsSystemSchema)
+	if len(own) == 0 || len(own) == len(d.schemas) {
+		return nil
+	}
+	return own
+}
 
 // Tables returns the names of the base tables, damaged ones too.
 func (d *Dump) Tables() []consistency.TableName {

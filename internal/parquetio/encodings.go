@@ -78,15 +78,15 @@ func decodeDeltas(dst []int64, data []byte, count int) (_ []int64, rest []byte, 
 	}
 	dst = slices.Grow(dst[:0], count)[:count]
 	dst[0] = value
-	for todo, each := dst[1:], int(blockSize/miniblocks); len(todo) > 0; {
+	for left, each := dst[1:], int(blockSize/miniblocks); len(left) > 0; {
 		least := in.signed()
 		if in.bad || uint64(len(in.data)) < miniblocks {
 			return dst, nil, false
 		}
 		widths := in.data[:miniblocks]
 		in.data = in.data[miniblocks:]
-		for ; len(widths) > 0 && len(todo) > 0; widths = widths[1:] {
-			width, values := int(widths[0]), todo[:min(each, len(todo))]
+		for ; len(widths) > 0 && len(left) > 0; widths = widths[1:] {
+			width, values := int(widths[0]), left[:min(each, len(left))]
 			if width > 64 || (len(values)*width+7)/8 > len(in.data) {
 				return dst, nil, false
 			}
@@ -94,7 +94,7 @@ func decodeDeltas(dst []int64, data []byte, count int) (_ []int64, rest []byte, 
 				value += least + int64(bitsAt(in.data, uint(i*width), uint(width)))
 				values[i] = value
 			}
-			in.data, todo = in.data[min(each*width/8, len(in.data)):], todo[len(values):]
+			in.data, left = in.data[min(each*width/8, len(in.data)):], left[len(values):]
 		}
 	}
 	return dst, in.data, true
