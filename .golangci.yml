@@ -100,6 +100,24 @@ linters:
             - github.com/rowproof/rowproof/internal/rows
             - github.com/rowproof/rowproof/internal/sql
             - github.com/rowproof/rowproof/internal/store$
+        gcs:
+          files:
+            - "${base-path}/cloud/gcs/**"
+            - "!$test"
+          allow:
+            - $gostd
+            - cloud.google.com/go
+            - google.golang.org/api
+            - github.com/googleapis/gax-go
+            - github.com/rowproof/rowproof/internal/store$
+        azure:
+          files:
+            - "${base-path}/cloud/azure/**"
+            - "!$test"
+          allow:
+            - $gostd
+            - github.com/Azure/azure-sdk-for-go
+            - github.com/rowproof/rowproof/internal/store$
         # A format takes only the manifest's types from baseline.
         format:
           files:
@@ -354,6 +372,7 @@ linters:
             - github.com/rowproof/rowproof$
             - github.com/rowproof/rowproof/diff
             - github.com/rowproof/rowproof/baseline
+            - github.com/rowproof/rowproof/cloud
             - github.com/rowproof/rowproof/consistency
             - github.com/rowproof/rowproof/restore
             - github.com/rowproof/rowproof/verify
@@ -370,7 +389,7 @@ linters:
           files:
             - "$all"
             - "!${base-path}/*.go"
-            - "!${base-path}/{baseline,bench,cmd,consistency,diff,restore,verify}/**"
+            - "!${base-path}/{baseline,bench,cloud/azure,cloud/gcs,cmd,consistency,diff,restore,verify}/**"
             - "!${base-path}/internal/{app,base,compare,dev,engine,format,history,mysql,repair,rows,source,sql,store,verdict}/**"
             - "!$test"
           allow:

@@ -6,8 +6,9 @@ SOURCE_DATE_EPOCH ?= $(shell test -e .git && git log -1 --format=%ct)
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 STAMP = -X github.com/rowproof/rowproof/internal/app/cli.stamp=$(VERSION)
 
+# The tag drops the part of Google's client that only gRPC uses, a fifth of the program.
 build:
-	CGO_ENABLED=0 go build -ldflags '$(STAMP)' -o bin/rowproof ./cmd/rowproof
+	CGO_ENABLED=0 go build -tags disable_grpc_modules -ldflags '$(STAMP)' -o bin/rowproof ./cmd/rowproof
 
 # With the flags of the targets, the packer shares its compiled packages with one of them.
 dist:

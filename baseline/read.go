@@ -34,7 +34,7 @@ func parseFolder(what, dir string) (store.Path, error) {
 	address := locate.Parse(dir)
 	p, err := address.Path()
 	if err == nil && (dir == "" || address.IsServer()) {
-		return p, fmt.Errorf("the %s must be a folder's path or s3://bucket/prefix, and is empty or another address; check the order of the arguments", what)
+		return p, fmt.Errorf("the %s must be a folder's path or an s3://, gs:// or az:// address, and is empty or another address; check the order of the arguments", what)
 	}
 	return p, err
 }

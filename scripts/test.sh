@@ -61,6 +61,10 @@ if [ -z "${ROWPROOF_TEST_WEED:-}" ]; then
 	export ROWPROOF_TEST_WEED
 fi
 
+ROWPROOF_TEST_AZURITE=${ROWPROOF_TEST_AZURITE:-$(sh scripts/emulator.sh azurite)}
+ROWPROOF_TEST_FAKE_GCS=${ROWPROOF_TEST_FAKE_GCS:-$(sh scripts/emulator.sh fake-gcs-server)}
+export ROWPROOF_TEST_AZURITE ROWPROOF_TEST_FAKE_GCS
+
 if [ -z "${ROWPROOF_TEST_POSTGRES:-}" ]; then
 	# It refuses to run as root, and no other user can reach root's home folder.
 	[ "$(id -u)" != 0 ] || export ROWPROOF_CACHE=/var/cache/rowproof

@@ -209,7 +209,13 @@ func TestTheExamplesAreValid(t *testing.T) {
 	}
 }
 
-func upload(t *testing.T, s *testserver.S3, dir string) (prefix string) {
+// anyBucket is a test's own way into a store.
+type anyBucket interface {
+	Prefix() string
+	Put(t testing.TB, address, content string)
+}
+
+func upload(t *testing.T, s anyBucket, dir string) (prefix string) {
 	prefix = s.Prefix()
 	require.NoError(t, filepath.WalkDir(dir, func(name string, entry os.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {

@@ -4,10 +4,15 @@ package main
 import (
 	"os"
 
+	"github.com/rowproof/rowproof/cloud/azure"
+	"github.com/rowproof/rowproof/cloud/gcs"
 	"github.com/rowproof/rowproof/internal/app/cli"
 )
 
 func main() {
 	cli.TuneCollector()
-	os.Exit(cli.Run(cli.UntilSignal(), os.Args[1:], os.Stdout, os.Stderr))
+	ctx := cli.UntilSignal()
+	ctx = gcs.Enable(ctx)
+	ctx = azure.Enable(ctx)
+	os.Exit(cli.Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }

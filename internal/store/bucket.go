@@ -26,10 +26,6 @@ type Bucket interface {
 	// Address gives a key as the user would write it.
 	Address(key string) string
 	Stat(ctx context.Context, key string) (Entry, error)
-	// List describes what is directly in a folder.
-	List(ctx context.Context, folder string) ([]Entry, error)
-	// Open opens one version of a file. A read that would get another fails with [Changed].
-	Open(ctx context.Context, file Entry) (File, error)
 }
 
 // FileSystem is a bucket with real folders, and its own way to keep other
@@ -37,6 +33,10 @@ type Bucket interface {
 type FileSystem interface {
 	Bucket
 	Changer
+	// List describes what is directly in a folder.
+	List(ctx context.Context, folder string) ([]Entry, error)
+	// Open opens one version of a file. A read that would get another fails with [Changed].
+	Open(ctx context.Context, file Entry) (File, error)
 	Absolute(key string) (string, error)
 	Resolve(key string) (string, error)
 	Preload(ctx context.Context, folder string) error
@@ -47,10 +47,10 @@ type FileSystem interface {
 // some keys, and "." is the whole bucket. Its Stat finds only objects.
 type ObjectStore interface {
 	Bucket
-	// IsFolder reports whether any key is below a folder.
-	IsFolder(ctx context.Context, folder string) (bool, error)
-	// Walk visits every object below a folder, until visit returns false.
-	Walk(ctx context.Context, folder string, visit func(Entry) bool) error
+	// Walk visits the keys below a folder, until visit returns false.
+	Walk(ctx context.Context, folder string, how Listing, visit func(Entry) bool) error
+	// ReadRange fills a buffer from one version of an object. If that version is gone, it fails with [Changed].
+	ReadRange(ctx context.Context, file Entry, offset int64, buffer []byte) error
 
 	// Get reads all of a small object.
 	Get(ctx context.Context, key string) (content []byte, tag Tag, err error)
@@ -65,14 +65,28 @@ type ObjectStore interface {
 	AbortUploads(ctx context.Context, folder string, chosen func(key string) bool)
 }
 
+// Listing says how an [ObjectStore] walks a folder.
+type Listing struct {
+	// Unless it is recursive, a listing gives each folder, and not what is in it.
+	Recursive bool
+	// PageSize is how many keys a request asks for. 0 leaves it to the store.
+	PageSize int32
+}
+
 // Upload is an object that no reader sees until it is complete.
 type Upload interface {
 	// Send adds the next part, and does not keep the slice. If it fails, so does Complete.
+	// A store may find here already what Complete would.
 	Send(ctx context.Context, part []byte) error
 	// Complete fails with [ErrConditionFailed] if another writer has made the object.
 	Complete(ctx context.Context) error
 	Abort(ctx context.Context) error
 }
+
+// UploadMark names the metadata in which an upload leaves a random text. If the
+// answer to Complete is lost, that text tells its object from another writer's.
+// Azure takes no hyphen in a name, and nginx drops a header that has an underscore.
+const UploadMark = "rowproofupload"
 
 // The ways in which an [ObjectStore] refuses a conditional write.
 var (
@@ -94,14 +108,16 @@ type Entry struct {
 
 // ObjectEntry describes a key of an [ObjectStore]. A key that ends in a slash stands for a folder.
 func ObjectEntry(key string, size int64, modified time.Time, tag Tag) Entry {
-	if folder, found := strings.CutSuffix(key, "/"); found {
-		return folderEntry(folder)
+	if strings.HasSuffix(key, "/") {
+		return FolderEntry(key)
 	}
 	info := Info{Name: path.Base(key), Regular: true, Size: size, Modified: modified}
 	return Entry{Info: info, Key: key, Version: Version{Tag: tag}}
 }
 
-func folderEntry(key string) Entry {
+// FolderEntry describes a folder of an [ObjectStore]. Its key may end in a slash.
+func FolderEntry(key string) Entry {
+	key = strings.TrimSuffix(key, "/")
 	return Entry{Info: Info{Name: path.Base(key), IsDir: true}, Key: key}
 }
 

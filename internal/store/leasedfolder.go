@@ -70,7 +70,7 @@ func (f *leasedFolder) explainConflict(err error) error {
 
 // names lists the files below the folder, as they are now.
 func (f *leasedFolder) names(ctx context.Context) (names []string, err error) {
-	err = f.objects.Walk(ctx, f.key, func(entry Entry) bool {
+	err = f.objects.Walk(ctx, f.key, Listing{Recursive: true}, func(entry Entry) bool {
 		if entry.Regular {
 			names = append(names, f.nameOf(entry.Key))
 		}

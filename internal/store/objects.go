@@ -46,7 +46,7 @@ func (l listings) add(root string, entry Entry) {
 		if !l[parent][entry.Name].IsDir {
 			l[parent][entry.Name] = entry
 		}
-		entry = folderEntry(parent)
+		entry = FolderEntry(parent)
 	}
 }
 
@@ -97,18 +97,27 @@ func (o *objectFS) Stat(ctx context.Context, key string) (Entry, error) {
 		}
 		return entry, nil
 	}
-	isFolder, err := o.objects.IsFolder(ctx, key)
+	isFolder, err := o.isFolder(ctx, key)
 	if err != nil {
 		return Entry{}, err
 	}
 	if isFolder || key == "." {
-		return folderEntry(key), nil
+		return FolderEntry(key), nil
 	}
 	entry, err := o.objects.Stat(ctx, key)
 	if err != nil {
 		return Entry{}, err
 	}
 	return o.seen.pin(entry), nil
+}
+
+// isFolder asks whether any key is below a folder.
+func (o *objectFS) isFolder(ctx context.Context, folder string) (found bool, err error) {
+	err = o.objects.Walk(ctx, folder, Listing{Recursive: true, PageSize: 1}, func(Entry) bool {
+		found = true
+		return false
+	})
+	return found, err
 }
 
 func (o *objectFS) List(ctx context.Context, folder string) ([]Entry, error) {
@@ -130,13 +139,13 @@ func (o *objectFS) List(ctx context.Context, folder string) ([]Entry, error) {
 
 // load lists one folder, and keeps the listing.
 func (o *objectFS) load(ctx context.Context, folder string) error {
-	entries, err := o.objects.List(ctx, folder)
+	found := listings{folder: {}}
+	err := o.objects.Walk(ctx, folder, Listing{}, func(entry Entry) bool {
+		found.add(folder, o.seen.pin(entry))
+		return true
+	})
 	if err != nil {
 		return err
-	}
-	found := listings{folder: {}}
-	for _, entry := range entries {
-		found.add(folder, o.seen.pin(entry))
 	}
 	o.keep(found)
 	return nil
@@ -145,7 +154,7 @@ func (o *objectFS) load(ctx context.Context, folder string) error {
 func (o *objectFS) Preload(ctx context.Context, folder string) error {
 	found := listings{folder: {}}
 	var errKey error
-	err := o.objects.Walk(ctx, folder, func(entry Entry) bool {
+	err := o.objects.Walk(ctx, folder, Listing{Recursive: true}, func(entry Entry) bool {
 		if entry.Regular && !fs.ValidPath(entry.Key) {
 			errKey = fmt.Errorf("%s: the key %q has an empty level, a . or a ..; move it away", o.Address(folder), entry.Key)
 			return false
@@ -164,9 +173,5 @@ func (o *objectFS) Open(ctx context.Context, file Entry) (File, error) {
 	if !file.Regular {
 		return nil, &fs.PathError{Op: "read", Path: o.Address(file.Key), Err: errors.New("it is a folder")}
 	}
-	remote, err := o.objects.Open(ctx, file)
-	if err != nil {
-		return nil, err
-	}
-	return &cachedFile{remote: remote, size: file.Size}, nil
+	return &cachedFile{ctx: ctx, objects: o.objects, entry: file}, nil
 }

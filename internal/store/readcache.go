@@ -8,6 +8,7 @@ package store
 // than mostHeld bytes and the one that it has just fetched.
 
 import (
+	"context"
 	"io"
 	"slices"
 	"sync"
@@ -22,8 +23,9 @@ const (
 )
 
 type cachedFile struct {
-	remote File
-	size   int64
+	ctx     context.Context // ReadAt has no place for it
+	objects ObjectStore
+	entry   Entry
 
 	mu sync.Mutex
 	// held has the least recently used first.
@@ -37,14 +39,14 @@ type extent struct {
 
 func (e extent) end() int64 { return e.offset + int64(len(e.data)) }
 
-func (f *cachedFile) Close() error { return f.remote.Close() }
+func (*cachedFile) Close() error { return nil }
 
 func (f *cachedFile) ReadAt(p []byte, offset int64) (n int, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for n < len(p) {
 		at := offset + int64(n)
-		if at >= f.size {
+		if at >= f.entry.Size {
 			return n, io.EOF
 		}
 		e, found := f.take(func(e extent) bool { return e.offset <= at && at < e.end() })
@@ -77,7 +79,7 @@ func (f *cachedFile) fetch(at int64, wanted int) (extent, error) {
 		size = max(size, 2*len(finished.data))
 	}
 	size = min(size, mostFetch)
-	end := min(at+int64(size), f.size)
+	end := min(at+int64(size), f.entry.Size)
 
 	total := 0
 	for i, held := range slices.Backward(f.held) {
@@ -92,6 +94,5 @@ func (f *cachedFile) fetch(at int64, wanted int) (extent, error) {
 	}
 
 	e := extent{at, make([]byte, end-at)}
-	_, err := io.ReadFull(io.NewSectionReader(f.remote, at, end-at), e.data)
-	return e, err
+	return e, f.objects.ReadRange(f.ctx, f.entry, at, e.data)
 }

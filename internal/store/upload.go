@@ -5,8 +5,8 @@ import (
 	"errors"
 )
 
-// partBytes is above the least part that any store takes, 5 MiB. With 10,000 parts, it allows a file of 78 GiB.
-const partBytes = 8 << 20
+// PartBytes is above the least part that any store takes, 5 MiB. With 10,000 parts, it allows a file of 78 GiB.
+const PartBytes = 8 << 20
 
 // objectWriter sends an object in parts, or at once if it is no larger than one.
 type objectWriter struct {
@@ -21,12 +21,12 @@ type objectWriter struct {
 
 func (w *objectWriter) Write(data []byte) (int, error) {
 	for rest := data; len(rest) > 0; {
-		if len(w.pending) == partBytes {
+		if len(w.pending) == PartBytes {
 			if err := w.sendPart(); err != nil {
 				return 0, err
 			}
 		}
-		n := min(len(rest), partBytes-len(w.pending))
+		n := min(len(rest), PartBytes-len(w.pending))
 		w.pending = append(w.pending, rest[:n]...)
 		rest = rest[n:]
 	}
@@ -43,6 +43,14 @@ func (w *objectWriter) sendPart() error {
 	}
 	err := w.upload.Send(w.ctx, w.pending)
 	w.pending = w.pending[:0]
+	return w.explain(err)
+}
+
+// explain words the failure of an upload whose key another writer has taken, and passes any other error on.
+func (w *objectWriter) explain(err error) error {
+	if errors.Is(err, ErrConditionFailed) {
+		return Busy(w.folder.address())
+	}
 	return err
 }
 
@@ -56,12 +64,8 @@ func (w *objectWriter) Finish() error {
 	if err := w.sendPart(); err != nil {
 		return err
 	}
-	err := w.upload.Complete(w.ctx)
-	if errors.Is(err, ErrConditionFailed) {
-		return Busy(w.folder.address())
-	}
-	if err != nil {
-		return err
+	if err := w.upload.Complete(w.ctx); err != nil {
+		return w.explain(err)
 	}
 	w.upload = nil
 	return nil

@@ -34,7 +34,7 @@ func (s *session) baselineCommand() *cobra.Command {
 
 SOURCE is a mydumper folder, a mysqldump file (- for one on stdin),
 mysql://user:password@host:port/database, or a go-sql-driver DSN.
-Files on either side may be at s3://bucket/prefix. A snapshot is never
+Files on either side may be at s3://, gs:// or az://. A snapshot is never
 overwritten. A run that fails or is killed leaves no snapshot, and the same command
 can run again. Only the owner and the group may read it, unless --shared is given.
 

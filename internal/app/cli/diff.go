@@ -23,7 +23,7 @@ file, a pattern or a folder), Delta or Iceberg tables, or one of these:
   trino://user@host:port/catalog/schema
   sqlite:FILE
   iceberg+https://catalog/namespace
-Files may be at s3://bucket/prefix. A server's address can have its own connection
+Files may be at s3://, gs:// or az://. A server's address can have its own connection
 options, as in mysql://user@host/shop?password-file=FILE&ssl-mode=REQUIRED.
 Tables and columns pair by name. Where each side holds one database, the
 databases' names may differ.

@@ -15,7 +15,7 @@ func (s *session) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list FOLDER",
 		Short: "Show the snapshots under a folder, and what is proved of each",
-		Long: `Show each snapshot under FOLDER, which may be s3://bucket/prefix: its time, its
+		Long: `Show each snapshot under FOLDER, which may be at s3://, gs:// or az://: its time, its
 size, its position, and what the records of verify --record say of it.
 
 A snapshot is proved if every cell in it matched a server, and no check has found

@@ -40,7 +40,7 @@ func (s *session) pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune FOLDER",
 		Short: "Remove the snapshots under a folder that a policy does not keep",
-		Long: `Remove old snapshots under FOLDER, which may be s3://bucket/prefix.
+		Long: `Remove old snapshots under FOLDER, which may be at s3://, gs:// or az://.
 
 --keep-daily 7 keeps the newest snapshot of each of the last 7 days that have one,
 and the others do so for weeks, from Monday, and for months. One flag is enough to

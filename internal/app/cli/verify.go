@@ -32,7 +32,7 @@ REPLICATION CLIENT. A table that cannot be rewound is compared as it is now, and
 is inconclusive if it differs. Where the log cannot undo a part of a table, the
 rest is judged, and a match says how much is unproved: see --min-proved.
 
-COPY is a folder or s3://bucket/prefix. It may also be another writer's Parquet:
+COPY is a folder, or at s3://, gs:// or az://. It may also be another writer's Parquet:
 a file, a pattern, a table's folder or a folder of tables. A table may be Delta or
 Iceberg, also at iceberg+https://catalog/namespace, or a pipeline's change log.
 Without --source those can be found damaged, but not proved. With --source, COPY

@@ -18,7 +18,7 @@ var (
 	// oracleLogin is user/password@host:port.
 	oracleLogin = regexp.MustCompile(`(?s)^\w+(/)(.+@[\w.-]+:\d+(?:/\w*)?)$`)
 	// tokenOption is a token among a URL's options.
-	tokenOption = regexp.MustCompile(`(?is)(?:[;?&\s]|^--)([\w-]*(?:token|secret|signature)=)(.+)`)
+	tokenOption = regexp.MustCompile(`(?is)(?:[;?&\s]|^--)((?:[\w-]*(?:token|secret|signature)|sig|accountkey)=)(.+)`)
 	// clientFlag is the mysql client's -p, alone or in a whole command line.
 	clientFlag = regexp.MustCompile(`(?s)(?:^|^(?:mysql|mariadb)\w*\s(?:.*\s)?)(-p)(\S.*)`)
 	// beforeHost is what stands between a user and a host, whatever became of the scheme.

@@ -32,7 +32,7 @@ func parseTargets(names []string) (targets []target, err error) {
 // goTool runs go for the target, without the builder's own settings that would change a binary.
 func (t target) goTool(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Env = append(os.Environ(), "GOOS="+t.os, "GOARCH="+t.arch, "CGO_ENABLED=0", "GOAMD64=v1", "GOARM64=v8.0", "GOWORK=off", "GOFLAGS=-trimpath -buildvcs=false")
+	cmd.Env = append(os.Environ(), "GOOS="+t.os, "GOARCH="+t.arch, "CGO_ENABLED=0", "GOAMD64=v1", "GOARM64=v8.0", "GOWORK=off", "GOFLAGS=-trimpath -buildvcs=false -tags=disable_grpc_modules")
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {

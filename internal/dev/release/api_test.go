@@ -142,3 +142,13 @@ func TestAChecksumCompilesNoFormatNoCloudAndNoCommandLine(t *testing.T) {
 		assert.NotRegexp(t, "parquet|aws|minio|spf13|prometheus|pgx|sqlite|trino", path)
 	}
 }
+
+func TestAProgramLinksOnlyTheCloudsThatItAsksFor(t *testing.T) {
+	sdks := map[string]string{"cloud.google.com/go/storage": module + "/cloud/gcs", "github.com/Azure/azure-sdk-for-go/sdk/azcore": module + "/cloud/azure"}
+	for _, path := range public(t) {
+		needed := goList(t, "-deps", path)
+		for sdk, owner := range sdks {
+			assert.Equal(t, path == owner, slices.Contains(needed, sdk), "whether %s links %s", path, sdk)
+		}
+	}
+}

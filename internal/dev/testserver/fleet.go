@@ -16,6 +16,8 @@ import (
 type Fleet struct {
 	running  map[string]*Server
 	s3       *S3
+	gcs      *Emulator
+	azure    *Emulator
 	postgres *Postgres
 	trino    *Trino
 	errTrino error
@@ -109,6 +111,11 @@ func (f *Fleet) Stop() {
 	}
 	if f.s3 != nil {
 		f.s3.process.Stop()
+	}
+	for _, emulator := range []*Emulator{f.gcs, f.azure} {
+		if emulator != nil {
+			emulator.process.Stop()
+		}
 	}
 	if f.postgres != nil {
 		f.postgres.Stop()

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -96,30 +97,67 @@ func (s *S3) Proxy(t *testing.T, choose func(*http.Request) Fault) {
 	forward := httputil.NewSingleHostReverseProxy(target)
 	forward.Transport, forward.ErrorLog = &http.Transport{}, log.New(io.Discard, "", 0)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		switch fault := choose(request); fault {
-		case Pass:
-			forward.ServeHTTP(w, request)
-		case CutShort:
-			whole := httptest.NewRecorder()
-			forward.ServeHTTP(whole, request)
-			var wire bytes.Buffer
-			reply := whole.Result()
-			_, _ = reply.Write(&wire), reply.Body.Close()
-			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
-				_, _ = conn.Write(wire.Bytes()[:wire.Len()-whole.Body.Len()/2-3])
-				_ = conn.Close()
-			}
-		case Belated:
-			code := "InternalError"
-			if request.Method != http.MethodPost {
-				code = "RequestTimeout"
-				w.WriteHeader(http.StatusBadRequest)
-			}
-			_, _ = io.WriteString(w, "<Error><Code>"+code+"</Code></Error>")
-		default:
-			w.WriteHeader(int(fault))
-		}
+		choose(request).apply(w, request, forward)
 	}))
 	t.Cleanup(proxy.Close)
 	t.Setenv("AWS_ENDPOINT_URL", proxy.URL)
+}
+
+// apply answers a request with the fault. forward is the server.
+func (fault Fault) apply(w http.ResponseWriter, request *http.Request, forward http.Handler) {
+	switch fault {
+	case Pass:
+		forward.ServeHTTP(w, request)
+	case CutShort:
+		whole := httptest.NewRecorder()
+		forward.ServeHTTP(whole, request)
+		var wire bytes.Buffer
+		reply := whole.Result()
+		if reply.ContentLength < 0 { // or the end of the connection would be the end of the answer
+			reply.ContentLength = int64(whole.Body.Len())
+		}
+		_, _ = reply.Write(&wire), reply.Body.Close()
+		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			_, _ = conn.Write(wire.Bytes()[:wire.Len()-whole.Body.Len()/2-3])
+			_ = conn.Close()
+		}
+	case Belated:
+		code := "InternalError"
+		if request.Method != http.MethodPost {
+			code = "RequestTimeout"
+			w.WriteHeader(http.StatusBadRequest)
+		}
+		_, _ = io.WriteString(w, "<Error><Code>"+code+"</Code></Error>")
+	default:
+		w.WriteHeader(int(fault))
+	}
+}
+
+// EveryOtherTime spoils most requests, each in several ways, and lets each through in the end.
+func EveryOtherTime() func(*http.Request) Fault {
+	faults := []Fault{http.StatusInternalServerError, Pass, CutShort, Pass, http.StatusServiceUnavailable, CutShort, Pass}
+	// Each address has its own place in the cycle. With one for all, requests side by side could leave one only faults.
+	var mu sync.Mutex
+	next := make(map[string]int)
+	return func(r *http.Request) Fault {
+		mu.Lock()
+		defer mu.Unlock()
+		address := r.Method + r.URL.String()
+		if _, seen := next[address]; !seen {
+			next[address] = len(next)
+		}
+		next[address]++
+		return faults[next[address]%len(faults)]
+	}
+}
+
+// FirstTime spoils the first request to each address, of those with the given methods.
+func FirstTime(fault Fault, methods ...string) func(*http.Request) Fault {
+	var spoiled sync.Map
+	return func(r *http.Request) Fault {
+		if _, again := spoiled.LoadOrStore(r.Method+r.URL.String(), true); !again && slices.Contains(methods, r.Method) {
+			return fault
+		}
+		return Pass
+	}
 }

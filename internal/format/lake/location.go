@@ -18,6 +18,8 @@ var (
 	hasScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+:/`)
 	// Hadoop has schemes of its own for S3, and writes file:/ with one slash.
 	hadoopS3 = regexp.MustCompile(`^(?i)s3[an]?://`)
+	// Hadoop's schemes for Azure put the container before the account. Both endpoints serve the same files.
+	hadoopAzure = regexp.MustCompile(`^(?i:abfss?|wasbs?)://([^@/]+)@([a-z0-9]+)\.(?:dfs|blob)\.core\.windows\.net`)
 	// ownLevels ends a path with the file's name, and the folders of its partition or of its hash.
 	ownLevels = regexp.MustCompile(`(/[01]{4,8}|/[^/=]+=[^/]*)*/[^/]*$`)
 	localFile = regexp.MustCompile(`^(?i)file:(//(localhost)?)?/`)
@@ -60,6 +62,7 @@ func NewLocation(root store.Path, written string, opts Options) (*Location, erro
 // PlainAddress spells a URI in a table's metadata as rowproof's own addresses are.
 func PlainAddress(uri string) string {
 	address := hadoopS3.ReplaceAllLiteralString(uri, "s3://")
+	address = hadoopAzure.ReplaceAllString(address, "az://$2.blob.core.windows.net/$1")
 	return localFile.ReplaceAllLiteralString(address, "/")
 }
 

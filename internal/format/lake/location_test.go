@@ -31,6 +31,8 @@ func TestAPathLeadsOnlyWhereItMay(t *testing.T) {
 		"../u/a": "no ..", "s3://old/t/../u/a": "no ..", `x\..\..\a`: "no ..", "/other/../etc/a": "no ..",
 		"/lake/t2/a": "--allow-location /lake/t2", "s3://old/t2/a": "--allow-location s3://old/t2", "/others/a": "--allow-location /others",
 		"s3://w/data/0110/1101/1001/10100000/day=1/a": "--allow-location s3://w/data",
+		"abfss://lake@acme.dfs.core.windows.net/t/a":  "--allow-location az://acme.blob.core.windows.net/lake/t",
+		"wasbs://lake@acme.blob.core.windows.net/t/a": "--allow-location az://acme.blob.core.windows.net/lake/t",
 	} {
 		_, err := location.Find(path)
 		assert.ErrorContains(t, err, advice, path)

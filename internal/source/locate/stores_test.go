@@ -15,9 +15,12 @@ func TestTheSchemeChoosesTheStore(t *testing.T) {
 		path   string
 		remote bool
 	}{
-		"s3://bucket":         {"s3://bucket", true},
-		"s3://bucket/a b/c/":  {"s3://bucket/a b/c", true},
-		"S3://bucket/Nightly": {"s3://bucket/Nightly", true},
+		"s3://bucket":                               {"s3://bucket", true},
+		"s3://bucket/a b/c/":                        {"s3://bucket/a b/c", true},
+		"S3://bucket/Nightly":                       {"s3://bucket/Nightly", true},
+		"gs://my.bucket/a":                          {"gs://my.bucket/a", true},
+		"az://backups/a/":                           {"az://backups/a", true},
+		"az://acme.blob.core.windows.net/backups/a": {"az://acme.blob.core.windows.net/backups/a", true},
 		"s3":                  {"s3", false},
 		"s3/bucket/":          {filepath.FromSlash("s3/bucket"), false},
 		"./nightly/../monday": {"monday", false},
@@ -34,11 +37,23 @@ func TestTheSchemeChoosesTheStore(t *testing.T) {
 }
 
 func TestABadAddressInAStoreIsNotTakenForALocalPath(t *testing.T) {
-	for _, text := range []string{"s3://", "s3://key:hunter2@bucket/x", "s3://bucket/a/../b", "s3://bucket/a//b"} {
+	for _, text := range []string{
+		"s3://", "s3://key:hunter2@bucket/x", "s3://bucket/a/../b", "s3://bucket/a//b", "gs://key:hunter2@bucket/x",
+		"az://backups/x?sv=1&sig=hunter2", "az://acme.example.com/backups/x", "az://acme.blob.core.windows.net",
+	} {
 		address := locate.Parse(text)
 		_, err := address.Path()
 		require.Error(t, err, text)
 		assert.NotContains(t, err.Error(), "hunter2")
 		assert.True(t, address.IsRemote(), text)
+	}
+}
+
+func TestACloudThatIsNotEnabledSaysHowTo(t *testing.T) {
+	for text, want := range map[string]string{"gs://bucket/x": "rowproof/cloud/gcs", "az://bucket/x": "rowproof/cloud/azure"} {
+		path, err := locate.Parse(text).Path()
+		require.NoError(t, err)
+		_, err = path.Exists(t.Context())
+		assert.ErrorContains(t, err, want)
 	}
 }

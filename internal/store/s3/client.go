@@ -38,9 +38,6 @@ type objectInfo struct {
 
 func (o objectInfo) entry() store.Entry { return store.ObjectEntry(o.key, o.size, o.modified, o.etag) }
 
-// markName is the user metadata that holds an upload's mark.
-const markName = "rowproof-upload"
-
 func unquoted(etag *string) store.Tag { return store.Tag(strings.Trim(aws.ToString(etag), `"`)) }
 
 func quoted(etag store.Tag) *string { return new(`"` + string(etag) + `"`) }
@@ -56,21 +53,14 @@ func unsignedBody(o *s3.Options) {
 	o.APIOptions = append(o.APIOptions, signer.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware)
 }
 
-type listing struct {
-	prefix string
-	// Unless it is recursive, a listing gives each folder as a key that ends in a slash.
-	recursive bool
-	pageSize  int32 // 0 is the store's own
-}
-
 // list goes over as many pages as it takes, until visit returns false.
-func (c client) list(ctx context.Context, what listing, visit func(objectInfo) bool) error {
-	request := &s3.ListObjectsV2Input{Bucket: &c.bucket, Prefix: &what.prefix, EncodingType: types.EncodingTypeUrl}
-	if !what.recursive {
+func (c client) list(ctx context.Context, prefix string, how store.Listing, visit func(objectInfo) bool) error {
+	request := &s3.ListObjectsV2Input{Bucket: &c.bucket, Prefix: &prefix, EncodingType: types.EncodingTypeUrl}
+	if !how.Recursive {
 		request.Delimiter = new("/")
 	}
-	if what.pageSize > 0 {
-		request.MaxKeys = &what.pageSize
+	if how.PageSize > 0 {
+		request.MaxKeys = &how.PageSize
 	}
 	for {
 		page, err := c.api.ListObjectsV2(ctx, request)
@@ -122,7 +112,7 @@ func (c client) head(ctx context.Context, key string) (objectInfo, error) {
 	if err != nil {
 		return objectInfo{}, err
 	}
-	return objectInfo{key: key, etag: unquoted(o.ETag), size: aws.ToInt64(o.ContentLength), modified: aws.ToTime(o.LastModified), mark: o.Metadata[markName]}, nil
+	return objectInfo{key: key, etag: unquoted(o.ETag), size: aws.ToInt64(o.ContentLength), modified: aws.ToTime(o.LastModified), mark: o.Metadata[store.UploadMark]}, nil
 }
 
 // get reads all of a small object.
@@ -131,7 +121,7 @@ func (c client) get(ctx context.Context, key string) (content []byte, etag store
 	if err != nil {
 		return nil, "", err
 	}
-	content, err = readAll(o.Body, aws.ToInt64(o.ContentLength))
+	content, err = store.ReadBody(o.Body, aws.ToInt64(o.ContentLength))
 	return content, unquoted(o.ETag), err
 }
 
@@ -178,7 +168,7 @@ func (c client) remove(ctx context.Context, key string) error {
 type uploadID struct{ key, id string }
 
 func (c client) startUpload(ctx context.Context, key, mark string) (uploadID, error) {
-	started, err := c.api.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: &c.bucket, Key: &key, Metadata: map[string]string{markName: mark}})
+	started, err := c.api.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: &c.bucket, Key: &key, Metadata: map[string]string{store.UploadMark: mark}})
 	if err != nil {
 		return uploadID{}, err
 	}

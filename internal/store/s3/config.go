@@ -123,7 +123,7 @@ func inBucketRegion(ctx context.Context, home client, key string) (*s3.Client, e
 		return home.api, nil
 	}
 	// A listing needs no right that the run does not need anyway.
-	err := home.list(ctx, listing{prefix: store.KeyPrefix(key), pageSize: 1}, func(objectInfo) bool { return false })
+	err := home.list(ctx, store.KeyPrefix(key), store.Listing{PageSize: 1}, func(objectInfo) bool { return false })
 	if region := otherRegion(err); region != "" {
 		return s3.New(home.api.Options(), func(o *s3.Options) { o.Region = region }), nil
 	}

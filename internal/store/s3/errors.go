@@ -12,6 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/rowproof/rowproof/internal/store"
 )
 
 const regionHeader = "X-Amz-Bucket-Region"
@@ -55,14 +57,6 @@ var (
 	opRemove = operation{"remove", "s3:DeleteObject"}
 )
 
-// markedError has the text of one error, and also matches a kind of error that callers ask about.
-type markedError struct {
-	error
-	kind error
-}
-
-func (e markedError) Unwrap() []error { return []error{e.error, e.kind} }
-
 // explain words a failed request. needs is the action that a policy must allow for it.
 // The result never reads as fs.ErrNotExist or io.EOF: a failing store is not a missing or a short file.
 func explain(err error, needs string) error {
@@ -84,7 +78,7 @@ func explain(err error, needs string) error {
 	case "InvalidAccessKeyId", "SignatureDoesNotMatch":
 		return fmt.Errorf("%w; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE", describe(err))
 	case "AccessDenied", "Forbidden": // wrong keys and archived objects get a 403 too, but not from a policy
-		return markedError{fmt.Errorf("%w; check that the policy of these credentials allows %s", describe(err), needs), fs.ErrPermission}
+		return store.Mark(fmt.Errorf("%w; check that the policy of these credentials allows %s", describe(err), needs), fs.ErrPermission)
 	}
 	return describe(err)
 }

@@ -3,16 +3,11 @@
 package s3
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"path"
-	"regexp"
-	"strings"
 	"sync"
 
 	"github.com/rowproof/rowproof/internal/store"
@@ -21,20 +16,8 @@ import (
 // scheme starts an address in S3.
 const scheme = "s3://"
 
-var bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{1,61}[A-Za-z0-9]$`)
-
-// Parse reads the bucket/prefix that follows s3:// in an address. It makes no request.
-func Parse(location string) (store.Path, error) {
-	name, key, _ := strings.Cut(location, "/")
-	if !bucketName.MatchString(name) {
-		return store.Path{}, errors.New("an S3 address is s3://bucket/prefix; the keys and the endpoint come from the AWS_* variables")
-	}
-	key = cmp.Or(strings.Trim(key, "/"), ".")
-	if !fs.ValidPath(key) {
-		return store.Path{}, fmt.Errorf("%s%s: a prefix cannot have a level that is empty, . or .. in it", scheme, location)
-	}
-	return store.InObjectStore(&bucket{name: name}, key), nil
-}
+// Bucket gives the bucket of a name. It makes no request.
+func Bucket(name string) store.ObjectStore { return &bucket{name: name} }
 
 // bucket is a [store.ObjectStore]. It turns the answers that its client gets into the errors that package store knows.
 type bucket struct {
@@ -85,70 +68,25 @@ func (b *bucket) Stat(ctx context.Context, key string) (store.Entry, error) {
 	return object.entry(), nil
 }
 
-// each lists the keys below a folder, until visit returns false.
-func (b *bucket) each(ctx context.Context, folder string, what listing, visit func(store.Entry) bool) error {
+func (b *bucket) Walk(ctx context.Context, folder string, how store.Listing, visit func(store.Entry) bool) error {
 	c, err := b.connect(ctx, folder)
 	if err != nil {
 		return b.fault(opList, folder, err)
 	}
-	what.prefix = store.KeyPrefix(folder)
-	err = c.list(ctx, what, func(object objectInfo) bool { return visit(object.entry()) })
+	err = c.list(ctx, store.KeyPrefix(folder), how, func(object objectInfo) bool { return visit(object.entry()) })
 	return b.fault(opList, folder, err)
 }
 
-func (b *bucket) List(ctx context.Context, folder string) (entries []store.Entry, err error) {
-	err = b.each(ctx, folder, listing{}, func(entry store.Entry) bool {
-		entries = append(entries, entry)
-		return true
-	})
-	return entries, err
-}
-
-func (b *bucket) Walk(ctx context.Context, folder string, visit func(store.Entry) bool) error {
-	return b.each(ctx, folder, listing{recursive: true}, visit)
-}
-
-func (b *bucket) IsFolder(ctx context.Context, folder string) (found bool, err error) {
-	err = b.each(ctx, folder, listing{recursive: true, pageSize: 1}, func(store.Entry) bool {
-		found = true
-		return false
-	})
-	return found, err
-}
-
-func (b *bucket) Open(ctx context.Context, entry store.Entry) (store.File, error) {
-	c, err := b.connect(ctx, entry.Key)
+func (b *bucket) ReadRange(ctx context.Context, file store.Entry, offset int64, buffer []byte) error {
+	c, err := b.connect(ctx, file.Key)
 	if err != nil {
-		return nil, b.fault(opRead, entry.Key, err)
+		return b.fault(opRead, file.Key, err)
 	}
-	return &file{ctx: ctx, bucket: b, client: c, entry: entry}, nil
-}
-
-// file is one version of an object. Each read is a request.
-type file struct {
-	ctx    context.Context // ReadAt has no place for it
-	bucket *bucket
-	client client
-	entry  store.Entry
-}
-
-func (*file) Close() error { return nil }
-
-func (f *file) ReadAt(p []byte, offset int64) (int, error) {
-	n := min(int64(len(p)), f.entry.Size-offset)
-	if n <= 0 {
-		return 0, io.EOF
+	err = c.getRange(ctx, file.Key, file.Version.Tag, offset, buffer)
+	if isAnotherVersion(err) {
+		return store.Changed(b.Address(file.Key))
 	}
-	err := f.client.getRange(f.ctx, f.entry.Key, f.entry.Version.Tag, offset, p[:n])
-	switch {
-	case isAnotherVersion(err):
-		return 0, store.Changed(f.bucket.Address(f.entry.Key))
-	case err != nil:
-		return 0, f.bucket.fault(opRead, f.entry.Key, err)
-	case n < int64(len(p)):
-		return int(n), io.EOF
-	}
-	return len(p), nil
+	return b.fault(opRead, file.Key, err)
 }
 
 // isAnotherVersion reports whether a read failed because the object was replaced, removed or made shorter.
@@ -179,11 +117,11 @@ func (b *bucket) Put(ctx context.Context, key string, content []byte, present st
 	err = b.fault(opWrite, key, err)
 	switch {
 	case code == http.StatusPreconditionFailed:
-		err = markedError{err, store.ErrConditionFailed}
+		err = store.Mark(err, store.ErrConditionFailed)
 	case code == http.StatusConflict, code == http.StatusNotFound && present != store.Absent:
-		err = markedError{err, store.ErrRaced}
+		err = store.Mark(err, store.ErrRaced)
 	case code == http.StatusNotImplemented:
-		err = markedError{err, store.ErrUnconditional}
+		err = store.Mark(err, store.ErrUnconditional)
 	}
 	return tag, err
 }

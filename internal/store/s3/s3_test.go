@@ -1,14 +1,13 @@
 package s3_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowproof/rowproof/internal/dev/testserver"
+	"github.com/rowproof/rowproof/internal/source/locate"
 	"github.com/rowproof/rowproof/internal/store"
-	"github.com/rowproof/rowproof/internal/store/s3"
 	"github.com/rowproof/rowproof/internal/store/storetest"
 )
 
@@ -34,7 +33,7 @@ func inS3(t *testing.T) storetest.Place {
 
 func parse(t *testing.T, address string) store.Path {
 	t.Helper()
-	path, err := s3.Parse(strings.TrimPrefix(address, "s3://"))
+	path, err := locate.Parse(address).Path()
 	require.NoError(t, err)
 	return path
 }
