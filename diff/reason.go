@@ -16,6 +16,7 @@ const (
 	ReasonDiffersNow    Reason = "differs-now"    // unlike the table now, and the snapshot has no position in this server's history
 	ReasonFilesDamaged  Reason = "files-damaged"  // the report's Files say how
 	ReasonDigestDiffers Reason = "digest-differs" // the files are whole, and their rows are not the manifest's
+	ReasonWillNotLoad   Reason = "will-not-load"  // a load of the dump would fail, or store other values than the dump has
 	ReasonStale         Reason = "stale"          // the copy is too old, or there is none; it is a run's reason, and no table's
 )
 
@@ -38,7 +39,7 @@ const (
 	ReasonNoKey           Reason = "no-key"            // no key pairs the rows that differ, so a tolerance cannot be tried, or a change log folded
 	ReasonTiedChanges     Reason = "tied-changes"      // unlike rows of a change log tie for a key's last change
 	ReasonUnsteady        Reason = "unsteady"          // a table did not hold still while it was read
-	ReasonTypesDiffer     Reason = "types-differ"      // text differs, in a character set that rowproof does not know
+	ReasonTypesDiffer     Reason = "types-differ"      // text differs, in a character set that rowproof does not know; or a dump has FLOAT for a wider column
 	ReasonDigestVersion   Reason = "digest-version"    // the manifest's digest has a tag that this version does not know
 )
 

@@ -24,6 +24,7 @@ func (t *table) conclude() diff.TableReport {
 	}
 	slices.SortStableFunc(files, func(a, b diff.FileReport) int { return strings.Compare(a.Path, b.Path) })
 	t.facts.Damaged = len(files) > 0
+	t.facts.LoadFaults = t.loadFaults()
 
 	outcome := verdict.Decide(t.facts)
 	if outcome.OnlyColumns {

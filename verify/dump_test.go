@@ -63,3 +63,25 @@ func TestAMergedDumpIsJudgedAtEachTablesOwnPosition(t *testing.T) {
 		assert.Empty(t, findings(against(t, late, s.URL(db), verify.Options{})))
 	})
 }
+
+func TestAFolderWhoseColumnIsNarrowerThanItsRowsIsAMismatch(t *testing.T) {
+	s := fleet.One(t)
+	db := s.Database(t, "CREATE TABLE t (v VARCHAR(9)); INSERT INTO t VALUES ('abcd')")
+	for length, want := range map[int]string{4: "match equal-now", 3: "mismatch will-not-load"} {
+		dump := fixture.Folder(t, map[string]string{
+			"metadata":           fixture.Started + fixture.Finished,
+			db + ".t-schema.sql": fmt.Sprintf("CREATE TABLE `t` (`v` varchar(%d)) DEFAULT CHARSET=utf8mb4;", length),
+			db + ".t.00000.sql":  "/*!40101 SET NAMES binary*/;\nINSERT INTO `t` VALUES('abcd');",
+		})
+		assert.Equal(t, want, findings(against(t, dump, s.URL(db), verify.Options{}))["t"])
+	}
+}
+
+func TestNoRealFolderIsTakenForOneThatWouldNotLoad(t *testing.T) {
+	for _, c := range fixture.CompleteDumps() {
+		dump := fixture.Dump(t, c.Name)
+		for _, table := range against(t, dump, dump, verify.Options{DumpTimeZone: c.TimeZone}).Tables {
+			assert.NotEqual(t, diff.Mismatch, table.Verdict, "%s: %s: %s", c.Name, table.Table, table.Detail)
+		}
+	}
+}

@@ -221,6 +221,7 @@ func (r *run) report(ctx context.Context, err error) (diff.Report, error) {
 	report.Notes = slices.Concat(r.notes, report.Notes)
 	r.closeSides(ctx)
 	for _, t := range r.tables {
+		t.facts.Rounded = r.findRounded(t)
 		report.Tables = append(report.Tables, t.conclude())
 	}
 	if err == nil {

@@ -16,6 +16,15 @@ type Evidence struct {
 	// Damage lists the files that are not as they were written.
 	Damage []diff.FileReport
 	Fault  Fault
+	// LoadFaults are those of a dump that is checked as a backup.
+	LoadFaults []LoadFault
+}
+
+// LoadFault is why loading a dump would not give a table the rows that the dump holds.
+type LoadFault struct {
+	// Column is empty if the fault is not that of one.
+	Column string
+	Detail string
 }
 
 // Fault is something in a table's files that no comparison can make up for. The zero value is none.

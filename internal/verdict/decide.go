@@ -46,8 +46,31 @@ func (o Outcome) but(reason diff.Reason, format string, args ...any) Outcome {
 	return Outcome{Verdict: diff.Inconclusive, Reason: reason, Detail: o.Detail + "; but " + doubt, Doubt: doubt}
 }
 
-// Decide gives a table's verdict. Its cases are the table of precedence: the first that applies decides.
+// Decide gives a table's verdict. A dump that would not load is a mismatch whatever its rows are, since no later write can explain that.
 func Decide(f Facts) Outcome {
+	found := byRowsAndFiles(f)
+	if found.Verdict == diff.Match && len(f.LoadFaults) == 0 && len(f.Rounded) > 0 {
+		return inconclusive(diff.ReasonTypesDiffer,
+			"no row differs, but the dump has FLOAT for %s and the source a wider type, so a load would round the values unless the table was widened since; dump again",
+			strings.Join(f.Rounded, ", "))
+	}
+	if len(f.LoadFaults) == 0 {
+		return found
+	}
+	faults := strings.Join(f.LoadFaults, "; ")
+	switch found.Verdict {
+	case diff.Mismatch:
+		found.Detail += "; besides, " + faults
+		return found
+	case diff.Match:
+		return mismatch(diff.ReasonWillNotLoad, "no row differs, but %s", faults)
+	default:
+		return mismatch(diff.ReasonWillNotLoad, "%s; besides, the rows are not proved: %s", faults, found.Detail)
+	}
+}
+
+// byRowsAndFiles has the table of precedence as its cases: the first that applies decides.
+func byRowsAndFiles(f Facts) Outcome {
 	switch {
 	case f.Damaged:
 		return mismatch(diff.ReasonFilesDamaged, "the files are not as they were written; restore them from a copy, or write them again")

@@ -37,6 +37,8 @@ func factsOf(t *testing.T, words string) verdict.Facts {
 		"target":     func() { f.Files[1].Reason = diff.Reason(value) },
 		"released":   func() { f.Released = history.Blocked(diff.ReasonDDLWaiting, "let go") },
 		"unreadable": func() { f.Unreadable = "lost" },
+		"load-fault": func() { f.LoadFaults = []string{"it is cut"} },
+		"rounded":    func() { f.Rounded = []string{"c"} },
 		"skipped":    func() { f.Skipped = true },
 		"unsteady":   func() { f.Unsteady = "it moved" },
 

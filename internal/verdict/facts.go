@@ -18,6 +18,10 @@ type Facts struct {
 	Damaged bool
 	// Files has what else is wrong with the files of each side, the source first.
 	Files [2]FileFault
+	// LoadFaults say why the copy, a dump, would not load as it was read.
+	LoadFaults []string
+	// Rounded are its FLOAT columns that have a wider type in the source.
+	Rounded []string
 	// Released is set if rowproof let go of the table for the server's sake.
 	Released *history.Obstacle
 	// Unreadable is the error that ended the check.

@@ -23,6 +23,8 @@ type Options struct {
 	Unlocked bool
 	// AcceptLoss makes a known loss, such as a column left out, a caveat and not an error.
 	AcceptLoss bool
+	// ChecksLoad has each scan look for the values that a load would not store as they are.
+	ChecksLoad bool
 	// Threads is how many parts will be read at once. The default is the CPU count.
 	Threads int
 	// Memory is the run's budget in bytes, and TempDir takes what exceeds it.
@@ -52,6 +54,8 @@ type Dump interface {
 	Notes() []string
 	// LoadNotes say why the dump would not load, though its rows can be read. A snapshot of it does not have those faults.
 	LoadNotes() []string
+	// LoadFaults say why a load would not give a table the rows that have been read of it. It needs Options.ChecksLoad.
+	LoadFaults(rowproof.TableName) []rows.LoadFault
 	Close()
 }
 

@@ -73,8 +73,15 @@ func (r *Rows) Part(spans ...Span) rowproof.Part {
 		if err != nil {
 			return err
 		}
+		load, err := r.newLoadCheck()
+		if err != nil {
+			return err
+		}
 		pass := func(cells []byte, offset int64) error {
 			text, err := a.arrange(cells)
+			if err == nil && load != nil {
+				err = load.inspect(text)
+			}
 			if err != nil {
 				return &Fault{r.File.Name, offset, err}
 			}

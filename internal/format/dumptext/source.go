@@ -87,7 +87,7 @@ func (s *source) Table(ctx context.Context, name rowproof.TableName) (rows.Table
 	}
 	description := rows.Description{
 		Table: described, Threads: s.threads, Float6: true,
-		Evidence: rows.Evidence{Position: s.positionOf(name)},
+		Evidence: rows.Evidence{Position: s.positionOf(name), LoadFaults: s.dump.LoadFaults(name)},
 	}
 	return sourceTable{rows.Fixed{Description: description, Rows: s.slots.Limit(parts)}, s.dump}, nil
 }
@@ -100,6 +100,7 @@ type sourceTable struct {
 // Finish checks the rows, if all were read, against the dump's own count.
 func (t sourceTable) Finish(ctx context.Context, sum *rowsum.Sum) (rows.Evidence, error) {
 	evidence := t.Evidence
+	evidence.LoadFaults = t.dump.LoadFaults(t.Table.TableName)
 	if sum == nil {
 		return evidence, nil
 	}

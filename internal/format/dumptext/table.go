@@ -21,9 +21,14 @@ type Table struct {
 	UTF8Flag string
 	// ZoneAdvice, if set, replaces the usual advice for TIMESTAMPs whose zone is unknown.
 	ZoneAdvice string
+	// ChecksLoad has each scan look for [Table.LoadFaults], under the Loader's rules too.
+	ChecksLoad bool
+	Loader     Loader
 
-	caveatsMu sync.Mutex
-	caveats   map[string]bool
+	mu      sync.Mutex
+	caveats map[string]bool
+	// loadFaults has the fault of each column that has one.
+	loadFaults map[string]string
 }
 
 // Lose refuses a table that is known to fall short of the server's. If losses
@@ -54,8 +59,8 @@ func (t *Table) NoteHistory() {
 
 // Note adds a caveat.
 func (t *Table) Note(text string) {
-	t.caveatsMu.Lock()
-	defer t.caveatsMu.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.caveats == nil {
 		t.caveats = make(map[string]bool)
 	}
@@ -64,7 +69,7 @@ func (t *Table) Note(text string) {
 
 // Caveats gives those so far, in order. It is never nil.
 func (t *Table) Caveats() []string {
-	t.caveatsMu.Lock()
-	defer t.caveatsMu.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	return append([]string{}, slices.Sorted(maps.Keys(t.caveats))...)
 }

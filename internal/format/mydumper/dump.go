@@ -18,6 +18,7 @@ import (
 	"github.com/rowproof/rowproof/internal/base/limits"
 	"github.com/rowproof/rowproof/internal/base/work"
 	"github.com/rowproof/rowproof/internal/format/dumptext"
+	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
 	"github.com/rowproof/rowproof/internal/sql/zones"
 	"github.com/rowproof/rowproof/internal/store"
@@ -108,6 +109,7 @@ func Open(ctx context.Context, dir store.Path, opts Options) (*Dump, error) {
 	}
 	for _, t := range d.tables {
 		t.Zone, t.AcceptLoss, t.BinaryFlag = d.zone, opts.AcceptLoss, "--set-names binary"
+		t.ChecksLoad = opts.ChecksLoad
 	}
 	d.Narrow(d.Tables())
 	last, err := dir.Join(metadataName).Stat(ctx) // mydumper writes this file last
@@ -237,4 +239,13 @@ func (t *table) checkCount(rows int64) error {
 		return nil
 	}
 	return fault(metadataName, t.count.offset, "it counts %d rows, and the table's data files hold %d; a file is lost, cut short, copied or from another dump", t.count.rows, rows)
+}
+
+// LoadFaults names the values of a table that its own definition does not hold.
+func (d *Dump) LoadFaults(name rowproof.TableName) []rows.LoadFault {
+	t := d.tables[name]
+	if t == nil {
+		return nil
+	}
+	return t.LoadFaults()
 }

@@ -91,6 +91,7 @@ func (x *indexer) takeTable(l *sqltext.Lexer) (*table, error) {
 	x.run.hasTables = true
 	key := x.tableName(name.Text)
 	if t := x.tables[key]; t != nil {
+		x.followClient(t, key.Schema)
 		return t, nil
 	}
 	if err := x.addSchema(key.Schema); err != nil {
@@ -98,9 +99,9 @@ func (x *indexer) takeTable(l *sqltext.Lexer) (*table, error) {
 	}
 	x.schemas[key.Schema] = true
 	x.isUnnamed = x.isUnnamed || x.database == ""
-	x.lacksUse = x.lacksUse || !x.hasUse
 	t := &table{run: x.run}
 	x.tables[key] = t
+	x.followClient(t, key.Schema)
 	return t, nil
 }
 

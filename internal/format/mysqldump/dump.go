@@ -64,8 +64,6 @@ type Dump struct {
 	isUnnamed      bool
 	lacksCharset   bool
 	hasWarnings    bool
-	// lacksUse is set if a table has no USE before it in its run.
-	lacksUse       bool
 	repeatsTrigger bool
 	losses         []string
 }
@@ -183,6 +181,7 @@ func (d *Dump) finishTables(zone *time.Location) {
 			delete(d.tables, name)
 		}
 		t.Zone, t.AcceptLoss = zone, d.opts.AcceptLoss
+		t.ChecksLoad = d.opts.ChecksLoad
 		t.BinaryFlag, t.UTF8Flag = binaryFlag, utf8Flag
 		if !t.run.hasSettings {
 			t.ZoneAdvice = "with --compact they are in UTC unless --skip-tz-utc was given too, so pass --dump-time-zone +00:00"
@@ -267,26 +266,6 @@ func (d *Dump) Notes() []string {
 	}
 	if d.isUnnamed {
 		notes = append(notes, fmt.Sprintf("the dump does not name its database, which is here called %s; dump with --databases", d.fallbackSchema))
-	}
-	return notes
-}
-
-// LoadNotes says what is known to stop the mysql client from loading the file.
-func (d *Dump) LoadNotes() (notes []string) {
-	for _, t := range d.tables {
-		if t.layout != nil && t.session.Charset == "binary" && t.Definition.HasJSON() {
-			notes = append(notes, "MySQL will not load the file's JSON values, since they were dumped as binary; dump with "+utf8Flag+", or keep a snapshot")
-			break
-		}
-	}
-	if d.repeatsTrigger {
-		notes = append(notes, "the file creates a trigger twice, and the mysql client will stop at the second; dump the schema with --skip-triggers")
-	}
-	if d.lacksUse && len(d.schemas) > 1 {
-		notes = append(notes, "the file joins dumps of several databases and lacks a USE, so the mysql client will load them into one; dump each with --databases")
-	}
-	if d.hasWarnings {
-		notes = append(notes, "the file has mysqldump's warnings among its SQL, and the mysql client will stop at them; remove those lines, and dump without 2>&1")
 	}
 	return notes
 }

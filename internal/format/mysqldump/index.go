@@ -49,8 +49,8 @@ type indexer struct {
 	variables variables
 	// database is the one in use. It is empty until the file names one.
 	database string
-	// hasUse is set if a statement of this run chose it, and not only a comment.
-	hasUse bool
+	// clientDatabase is the one that a load would be in. A run's header does not change it.
+	clientDatabase string
 	// triggers are those that exist at this point of a load. One that an INSERT fires has its table.
 	triggers map[objectName]*table
 	// kept is how many bytes of statements the dump holds in memory.
@@ -89,7 +89,7 @@ func (x *indexer) beginRun() {
 	x.run = new(run)
 	x.runs = append(x.runs, x.run)
 	x.variables = make(variables)
-	x.database, x.hasUse = "", false
+	x.database = ""
 }
 
 // nextRun is called where another run's output begins.

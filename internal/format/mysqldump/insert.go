@@ -69,6 +69,7 @@ func (x *indexer) readLayout(t *table, l *sqltext.Lexer) (err error) {
 		return errors.New("the rows include the table's history; dump without --dump-history")
 	case t.layout == nil:
 		t.run, t.session = x.run, session
+		t.Loader = x.loaderOf(t)
 		t.layout, err = t.Definition.ParseInsert(l, 0)
 		return err
 	case t.run != x.run:

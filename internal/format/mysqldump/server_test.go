@@ -262,11 +262,20 @@ func TestAFileOrStdinWorksWhereverAFolderDoes(t *testing.T) {
 		assert.Equal(t, zoo[table.Summary.Table.Table].Digest, table.Digest)
 	}
 
+	unloadable := []string{"json_docs", "orders", "zero_dates"}
 	for _, sides := range [][2]string{{snapshot, file}, {file, snapshot}, {"-", snapshot}, {snapshot, "-"}} {
 		pipeIn(t, text)
 		report, err := verify.Source(t.Context(), sides[0], sides[1], verify.Options{})
 		require.NoError(t, err)
-		assert.Equal(t, diff.Match, report.Verdict, sides)
+		require.Len(t, report.Tables, len(zoo))
+		for _, table := range report.Tables {
+			// MySQL would not load these from the file, which has JSON as binary, and the 31st of February.
+			if sides[0] != snapshot && slices.Contains(unloadable, table.Table) {
+				assert.Equal(t, diff.ReasonWillNotLoad, table.Reason, table.Table)
+			} else {
+				assert.Equal(t, diff.Match, table.Verdict, "%v: %s: %s", sides, table.Table, table.Detail)
+			}
+		}
 	}
 	changed := save(t, "changed.sql", strings.Replace(text, "not a chunk", "now a chunk", 1))
 	report, err := verify.Diff(t.Context(), file, changed, verify.Options{})

@@ -55,7 +55,8 @@ func (x *indexer) apply(tokens sqltext.Tokens, text string, offset int64) error 
 	case tokens.StartsAny("CHANGE MASTER,CHANGE REPLICATION SOURCE"):
 		return x.run.readChange(tokens)
 	case tokens.Starts("USE") && len(tokens) == 2:
-		x.database, x.hasUse = tokens[1].Text, true
+		x.database = tokens[1].Text
+		x.clientDatabase = x.database
 		return x.addSchema(x.database)
 	case tokens.Starts("LOCK", "TABLES") && len(tokens) == 4,
 		tokens.Starts("ALTER", "TABLE") && len(tokens) == 5 && tokens[3:].StartsAny("DISABLE KEYS,ENABLE KEYS"):

@@ -23,6 +23,8 @@ type table struct {
 	isMarked bool
 	// insertTriggers counts those that the file has created so far.
 	insertTriggers int
+	// loadedInto is the database in which a load would put it, if that is not its own.
+	loadedInto string
 
 	// layout is nil if there are no rows.
 	layout  *dumptext.Layout

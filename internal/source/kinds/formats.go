@@ -90,7 +90,7 @@ func refuseDumpFile(_ context.Context, found files, _ Options) (rows.Source, err
 
 // forDump accepts losses, since a comparison shows what a dump has lost.
 func (o Options) forDump() dumptext.Options {
-	return dumptext.Options{TimeZone: o.DumpTimeZone, AcceptLoss: true, Threads: o.Threads, Memory: o.Memory, TempDir: o.TempDir}
+	return dumptext.Options{TimeZone: o.DumpTimeZone, AcceptLoss: true, ChecksLoad: o.isCopy, Threads: o.Threads, Memory: o.Memory, TempDir: o.TempDir}
 }
 
 func openSnapshot(ctx context.Context, found files, opts Options) (rows.Source, error) {

@@ -38,6 +38,9 @@ type Options struct {
 	// Version and AllowLocations are for lake tables.
 	Version        lake.Version
 	AllowLocations []string
+
+	// isCopy is set for what is checked as a backup. A dump must then also load.
+	isCopy bool
 }
 
 // Open opens a server, or files of any format.
@@ -74,6 +77,7 @@ func Open(ctx context.Context, address locate.Address, opts Options) (rows.Sourc
 
 // OpenCopy opens what can be compared with its source, which is anything. A path that is not there is tried as a snapshot, whose error says what to do.
 func OpenCopy(ctx context.Context, address locate.Address, opts Options) (rows.Source, error) {
+	opts.isCopy = true
 	if address.IsDatabase() || address.IsStdin() {
 		return Open(ctx, address, opts)
 	}
