@@ -7,7 +7,7 @@ type Outcome string
 
 // The outcomes.
 const (
-	// OutcomeProved means that the snapshot was intact, and every cell in it matched a MySQL server.
+	// OutcomeProved means that the snapshot was intact, lacked nothing of its scope, and every cell in it matched a MySQL server.
 	OutcomeProved Outcome = "proved"
 	// OutcomePartial is any lesser match against a source. The record's Limits say what it lacked.
 	OutcomePartial Outcome = "partial"
@@ -34,8 +34,8 @@ const (
 	LimitCountsOnly  Limit = "counts-only"  // no value was compared
 	LimitUnproved    Limit = "unproved"     // an obstacle left some rows or columns unproved
 	LimitLagging     Limit = "lagging"      // the rows matched at different moments
-	LimitSomeTables  Limit = "some-tables"  // the snapshot has tables that were not checked
-	LimitSomeColumns Limit = "some-columns" // it has columns that were not compared
+	LimitSomeTables  Limit = "some-tables"  // tables that the snapshot has, or should have, were not checked
+	LimitSomeColumns Limit = "some-columns" // such columns were not compared
 	LimitSomeRows    Limit = "some-rows"    // a filter applied
 	LimitRules       Limit = "rules"        // a rule loosened the comparison
 	LimitNoServer    Limit = "no-server"    // the source was files or another engine, and no MySQL server

@@ -157,10 +157,12 @@ func (r *run) pairMany(catalogs [2]rows.Catalog) ([]pairing, error) {
 		return nil, err
 	}
 	r.noteUnclaimed(all, included)
+	inReach := len(all)
 	all = slices.DeleteFunc(all, func(p pairing) bool {
 		isExcluded := func(name rowproof.TableName) bool { return !kept(name) }
 		return !slices.ContainsFunc(p.knownAs(), included) || slices.ContainsFunc(p.knownAs(), isExcluded)
 	})
+	r.leavesOutTables = len(all) < inReach
 	all = r.leaveDisplaced(all)
 	made := slices.DeleteFunc(slices.Clone(catalogs[source].Made), func(n rowproof.TableName) bool { return !included(n) || !kept(n) })
 	r.made = made
@@ -247,6 +249,7 @@ func (r *run) pairByName(catalogs [2]rows.Catalog) (pairs []pairing, outside [2]
 
 // pairOne pairs one table of each side, whatever their names.
 func (r *run) pairOne(catalogs [2]rows.Catalog) ([]pairing, error) {
+	r.leavesOutTables = len(catalogs[source].Tables) > 1 || len(catalogs[target].Tables) > 1
 	p := pairing{has: [2]bool{true, true}}
 	for side, c := range catalogs {
 		scope, names := r.opts.Scope, c.Tables

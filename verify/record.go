@@ -130,8 +130,11 @@ func (r *run) foundDamage(report *diff.Report) bool {
 	return hasStrayFiles || slices.ContainsFunc(r.tables, func(t *table) bool { return t.evidence[target].ProvesDamage() })
 }
 
-// limitsOfMatch says what a match leaves unproved of all that the snapshot holds.
-// A column or a table that the snapshot was made without is no part of that.
+// limitsOfMatch says what a match leaves unproved of all that the snapshot holds, or should hold.
+// A column or a table that its manifest leaves out on purpose is no part of that.
+//
+// Invariant: a match has no limit only if a run without options would have checked no more.
+// Only such a match clears a failure.
 func (r *run) limitsOfMatch() (limits []diff.Limit) {
 	checked := make(map[rowproof.TableName]*table)
 	for _, t := range r.tables {
@@ -147,10 +150,23 @@ func (r *run) limitsOfMatch() (limits []diff.Limit) {
 			limits = append(limits, t.limitsOfMatch(r.recorder.manifest.Origin)...)
 		}
 	}
+	hasUnjudgedFiles := len(r.sides[target].about.Stray) > 0 // --table and --exclude pass over them
+	if r.leavesOutTables || r.leavesOutDatabases() || hasUnjudgedFiles {
+		limits = append(limits, diff.LimitSomeTables)
+	}
 	if r.check == diff.CheckSource && !r.sides[source].about.IsMySQL() {
 		limits = append(limits, diff.LimitNoServer)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(limits)))
+}
+
+// leavesOutDatabases reports whether the source's address names one database, and the snapshot is of more.
+func (r *run) leavesOutDatabases() bool {
+	if r.check != diff.CheckSource || !r.sides[source].about.IsLive() {
+		return false
+	}
+	namesOne := len(r.sides[source].catalog.Schemas) == 1
+	return namesOne && len(r.recorder.manifest.Scope.Schemas) != 1
 }
 
 func (t *table) limitsOfMatch(origin baseline.Origin) (limits []diff.Limit) {
@@ -172,7 +188,7 @@ func (t *table) limitsOfMatch(origin baseline.Origin) (limits []diff.Limit) {
 	if coverage.Where != "" {
 		limits = append(limits, diff.LimitSomeRows)
 	}
-	if t.skippedStoredColumn() {
+	if t.skippedStoredColumn() || t.skippedLackingColumn() {
 		limits = append(limits, diff.LimitSomeColumns)
 	}
 	for _, rule := range t.report.Rules {
@@ -193,5 +209,17 @@ func (t *table) skippedStoredColumn() bool {
 	return slices.ContainsFunc(rows.ColumnNames(t.described[target].Table.Columns), func(name string) bool {
 		sourceName := t.columns.Of(target, name).Names[source] // the report goes by that
 		return sourceName == "" || slices.Contains(skipped, sourceName)
+	})
+}
+
+// skippedLackingColumn reports whether the comparison left out a column that the target should store, and does not.
+func (t *table) skippedLackingColumn() bool {
+	stored := t.described[target].Table
+	if len(stored.MissingColumns) > len(stored.IgnoredColumns) {
+		return true
+	}
+	accounted := slices.Concat(rows.ColumnNames(stored.Columns), stored.IgnoredColumns, stored.GeneratedColumns)
+	return slices.ContainsFunc(rows.ColumnNames(t.described[source].Table.Columns), func(name string) bool {
+		return !slices.Contains(accounted, t.columns.Of(source, name).Names[target])
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/dev/fixture"
+	"github.com/rowproof/rowproof/internal/dev/testserver"
 	"github.com/rowproof/rowproof/verify"
 )
 
@@ -218,5 +219,53 @@ func TestASnapshotThatLostItsManifestIsNotPassedOver(t *testing.T) {
 		all, err = verify.All(t.Context(), parent, verify.Options{})
 		require.NoError(t, err)
 		assert.Equal(t, diff.Match, all.Verdict, "an emptied folder is no snapshot")
+	}
+}
+
+func TestANarrowerRunClearsNoFailure(t *testing.T) {
+	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
+		unlogged := func(db, change string) { s.Exec(t, "USE "+db+"; SET sql_log_bin = 0; "+change+"; SET sql_log_bin = 1") }
+		const addTable, addColumn = "CREATE TABLE x (id INT)", "ALTER TABLE a ADD x INT"
+		for name, c := range map[string]struct {
+			change string
+			opts   verify.Options
+			limit  diff.Limit
+		}{
+			"an excluded table": {addTable, verify.Options{Scope: rowproof.Scope{Exclude: []string{"x"}}}, diff.LimitSomeTables},
+			"chosen tables":     {addTable, only("a", "b"), diff.LimitSomeTables},
+			"an ignored column": {addColumn, verify.Options{Compare: diff.Options{IgnoreColumns: []string{"x"}}}, diff.LimitSomeColumns},
+			"chosen columns":    {addColumn, verify.Options{Compare: diff.Options{Columns: []string{"id", "v", "w"}}}, diff.LimitSomeColumns},
+		} {
+			db := s.Database(t, recordedTables)
+			dir := takeSnapshot(t, s.URL(db))
+			unlogged(db, c.change)
+			require.Equal(t, diff.Mismatch, against(t, dir, s.URL(db), verify.Options{Record: true}).Verdict, name)
+			c.opts.Record = true
+			require.Equal(t, diff.Match, against(t, dir, s.URL(db), c.opts).Verdict, name)
+			entry := entryOf(t, dir)
+			assert.Equal(t, diff.OutcomeMismatch, entry.Proof, name)
+			assert.Equal(t, []diff.Limit{c.limit}, entry.Records[len(entry.Records)-1].Limits, name)
+		}
+	})
+}
+
+func TestAnAddressOfOneDatabaseDoesNotProveASnapshotOfTwo(t *testing.T) {
+	s := fleet.One(t)
+	db, other := s.Database(t, recordedTables), s.Database(t, "DO 0")
+	dir := takeSnapshot(t, s.URL(db))
+	editManifest(t, dir, func(m *baseline.Manifest) { m.Scope.Schemas = []string{db, other} })
+	s.Exec(t, "SET sql_log_bin = 0; CREATE TABLE "+other+".x (id INT); SET sql_log_bin = 1")
+	require.Equal(t, diff.Mismatch, against(t, dir, s.URL(""), verify.Options{Record: true}).Verdict)
+	require.Equal(t, diff.Match, against(t, dir, s.URL(db), verify.Options{Record: true}).Verdict)
+	assert.Equal(t, diff.OutcomeMismatch, entryOf(t, dir).Proof)
+}
+
+func TestARunThatPassesOverAStrayFileClearsNoDamage(t *testing.T) {
+	dir := takeSnapshot(t, fixture.Path("examples/shop-dump"))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "stray.parquet"), []byte("PAR1"), 0o600))
+	for _, scope := range []rowproof.Scope{{}, {Exclude: []string{"tmp_*"}}} {
+		_, err := verify.Intact(t.Context(), dir, verify.Options{Record: true, Scope: scope})
+		require.NoError(t, err)
+		assert.Equal(t, diff.OutcomeDamaged, entryOf(t, dir).Proof, scope)
 	}
 }

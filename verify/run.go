@@ -46,6 +46,8 @@ type run struct {
 	sides  [2]*side
 	tables []*table
 	repair *repairPlan
+	// leavesOutTables is set if the options keep the run from a table that it would otherwise check.
+	leavesOutTables bool
 	// unclear are the columns that need --as.
 	unclear []unclearColumn
 
