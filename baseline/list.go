@@ -77,7 +77,8 @@ type surveyed struct {
 	manifestHash string
 	series       seriesKey
 	// lacking names the columns that each table is stored without.
-	lacking map[rowproof.TableName]string
+	lacking  map[rowproof.TableName]string
+	holdings []holding
 	// oddFile is a listed file that is a link, lies behind one, or is no regular file.
 	oddFile string
 	// links are the ways by which it, or a file of it, lies in another place.
@@ -163,6 +164,7 @@ func (s *surveyed) describe(ctx context.Context) error {
 	s.candidate = newCandidate(s.Path, &m, s.place.written)
 	s.series = seriesOf(s.Name, &m)
 	s.lacking = lackingColumns(&m)
+	s.holdings = holdingsOf(&m)
 
 	s.readRecords(ctx)
 	look, err := lookAtFiles(ctx, dir, m.files())

@@ -43,6 +43,8 @@ const (
 	KeepNewest  Keep = "newest"
 	KeepProved  Keep = "newest-proved"
 	KeepPartial Keep = "newest-partial"
+	// KeepTables is for a snapshot of a dump that has a table which newer ones lack, or hold only in part.
+	KeepTables Keep = "more-tables"
 	// KeepLinked is for a snapshot that a link under the folder of snapshots leads to, or into.
 	KeepLinked Keep = "linked"
 )

@@ -89,6 +89,7 @@ func decide(all []*surveyed, policy Policy, now time.Time) []Decision {
 	numbers := make(map[*surveyed]int)
 	for i, series := range splitSeries(judged) {
 		policy.apply(series, kept)
+		policy.keepHolders(series, kept)
 		for _, s := range series {
 			numbers[s] = i + 1
 		}

@@ -71,7 +71,7 @@ func splitSeries(snapshots []*surveyed) (all [][]*surveyed) {
 	return all
 }
 
-// continues reports whether two snapshots are of one series. A dump records no filter, so its tables have to show one.
+// continues reports whether two snapshots are of one series. A dump records no filter, so only its tables can show another job.
 func (s *surveyed) continues(other *surveyed) bool {
 	if s.series != other.series {
 		return false
@@ -87,5 +87,5 @@ func (s *surveyed) continues(other *surveyed) bool {
 		}
 		common++
 	}
-	return s.series.origin == OriginLive || 2*common > max(s.Tables, other.Tables)
+	return s.series.origin == OriginLive || 2*common >= max(s.Tables, other.Tables)
 }
