@@ -53,7 +53,8 @@ type Decision struct {
 //
 // Only the files that a manifest lists are removed, after the manifest itself.
 // If Prune is killed, the next call removes the rest. If a snapshot cannot be
-// removed, Prune goes on, and returns the decisions with an error.
+// removed, Prune goes on, and returns the decisions with an error. So it does for
+// a folder in which another Prune is at work.
 func Prune(ctx context.Context, under string, opts PruneOptions) ([]Decision, error) {
 	if err := opts.Policy.validate(); err != nil {
 		return nil, err
@@ -67,9 +68,25 @@ func Prune(ctx context.Context, under string, opts PruneOptions) ([]Decision, er
 	if opts.DryRun {
 		return decisions, nil
 	}
+	locks := lockFolders(ctx, root, all, decisions)
+	defer locks.release(ctx)
+	if len(locks.held) > 0 { // another prune may have come between the survey and the locks
+		if root, all, err = survey(ctx, under); err != nil {
+			return nil, err
+		}
+		decisions = decide(all, opts.Policy, time.Now())
+	}
+
 	var failures []error
 	for i, s := range all {
-		if err := (removal{root, s}).carryOut(ctx, &decisions[i]); err != nil {
+		if !s.isChangedBy(decisions[i].Action) {
+			continue
+		}
+		err := locks.check(s)
+		if err == nil {
+			err = removal{root, s}.carryOut(ctx, &decisions[i])
+		}
+		if err != nil {
 			decisions[i].Error = err.Error()
 			failures = append(failures, fmt.Errorf("prune %s: %w", s.Path, err))
 		}

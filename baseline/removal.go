@@ -31,12 +31,15 @@ type removal struct {
 // path gives a name in the snapshot as a path from root.
 func (r removal) path(name string) string { return path.Join(r.snapshot.Name, name) }
 
+// isChangedBy reports whether an action has anything to carry out.
+func (s *surveyed) isChangedBy(action Action) bool {
+	return action == ActionRemove || action == ActionKeep && s.place.hasPruningNote
+}
+
+// carryOut takes a decision that changes the folder.
 func (r removal) carryOut(ctx context.Context, d *Decision) error {
-	if d.Action == ActionKeep && r.snapshot.place.hasPruningNote { // a prune was killed before the manifest went
+	if d.Action == ActionKeep { // a prune was killed before the manifest went
 		return r.root.Remove(ctx, r.path(layout.PruningName))
-	}
-	if d.Action != ActionRemove {
-		return nil
 	}
 	if r.snapshot.State == StateFinished {
 		if err := r.condemn(ctx); err != nil {

@@ -52,7 +52,8 @@ that verify --record has proved.
 
 Only the files that a manifest lists are removed, after the manifest itself. If the
 run is killed, the next one removes the rest. A folder that is unfinished, unreadable,
-dated in the future or behind a link is left alone, with a warning.
+dated in the future or behind a link is left alone, with a warning. A folder in which
+another prune is at work is an error.
 
 Exit codes: 0 done, perhaps with warnings; 2 error.`,
 		Example: `  rowproof prune /backups/shop --keep-daily 7 --keep-weekly 4 --keep-monthly 12 --dry-run

@@ -22,3 +22,6 @@ const RecordsName = ".rowproof-records"
 
 // PruningName is what a manifest is called while its files are being removed.
 const PruningName = ".rowproof-pruning.json"
+
+// PruneLockName is the folder, beside snapshots, that a prune claims while it removes some of them.
+const PruneLockName = ".rowproof-prune-lock"
