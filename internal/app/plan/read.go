@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/rowproof/rowproof"
-	"github.com/rowproof/rowproof/internal/base/usertext"
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/source/kinds"
 	"github.com/rowproof/rowproof/internal/source/locate"
@@ -33,15 +32,15 @@ func read(ctx context.Context, definitions string, opts Options) (from *platform
 		return nil, nil, err
 	}
 	if live == "" {
-		tables, err = readFile(definitions, from, opts.Scope)
+		tables, err = readFile(ctx, definitions, from, opts.Scope)
 	} else if actual := dialect.Lookup(live); from.Name != live && (!from.IsMySQL() || !actual.IsMySQL()) {
 		err = fmt.Errorf("the source is %s, and --from says %s", actual.Title, from.title)
 	}
 	return from, tables, err
 }
 
-func readFile(name string, from *platform, scope rowproof.Scope) ([]*table, error) {
-	text, err := usertext.Read(name)
+func readFile(ctx context.Context, name string, from *platform, scope rowproof.Scope) ([]*table, error) {
+	text, err := readStatements(ctx, name, from)
 	if err != nil {
 		return nil, fmt.Errorf("the source is no server's address, and no file of CREATE TABLE statements: %w", err)
 	}

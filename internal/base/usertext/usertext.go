@@ -23,6 +23,14 @@ func Read(name string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
+	return Decode(name, file)
+}
+
+// TooLong is the error for a text that is longer than anything that people write by hand.
+type TooLong struct{ error }
+
+// Decode is [Read] for a file that is open.
+func Decode(name string, file io.Reader) (string, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limits.Settings+1))
 	if _, named := errors.AsType[*fs.PathError](err); err != nil && !named {
 		err = fmt.Errorf("%s: %w", name, err)
@@ -31,7 +39,7 @@ func Read(name string) (string, error) {
 	case err != nil:
 		return "", err
 	case len(text) > limits.Settings:
-		return "", limits.Exceeded(name, limits.Settings, "bytes")
+		return "", TooLong{limits.Exceeded(name, limits.Settings, "bytes")}
 	case strings.ContainsRune(string(text), 0):
 		return "", fmt.Errorf("%s is not text; save it as UTF-8", name)
 	}

@@ -40,7 +40,7 @@ func IsDump(ctx context.Context, place store.Path) (bool, error) {
 	case sqlName.MatchString(place.Base()):
 		return true, nil
 	}
-	if compression := compressionOf(start); compression != "" {
+	if compression := CompressionOf(start); compression != "" {
 		start, _ = readStart(ctx, place, compression, info.Size) // what does not decompress is no dump
 	}
 	return isUTF16(start) || dumpStart.MatchString(strings.TrimPrefix(start, byteOrderMark)), ctx.Err()
@@ -56,8 +56,8 @@ func readStart(ctx context.Context, place store.Path, compression string, size i
 	return string(start), err
 }
 
-// compressionOf goes by the first bytes, since stdin has no name and a file's may mislead.
-func compressionOf(start string) string {
+// CompressionOf gives ".gz", ".zst" or "". It goes by the first bytes, since stdin has no name and a file's may mislead.
+func CompressionOf(start string) string {
 	switch {
 	case strings.HasPrefix(start, "\x1f\x8b"):
 		return ".gz"
@@ -85,7 +85,7 @@ func checkStart(start string) error {
 	switch {
 	case start == "":
 		return errors.New("it is empty; check that mysqldump ran")
-	case compressionOf(start) != "":
+	case CompressionOf(start) != "":
 		return errors.New("it is compressed twice; decompress it once")
 	case len(start) > tarMagicAt && strings.HasPrefix(start[tarMagicAt:], "ustar"):
 		return errors.New("it is a tar archive; unpack it, and name the dump inside")

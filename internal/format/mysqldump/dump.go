@@ -136,7 +136,7 @@ func (d *Dump) readFile(ctx context.Context, place store.Path) error {
 		return err
 	}
 	d.file.Open = place.Open
-	if compressionOf(start) != "" {
+	if CompressionOf(start) != "" {
 		stored, err := place.Open(ctx)
 		if err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/app/plan"
 	"github.com/rowproof/rowproof/internal/dev/fixture"
 	"github.com/rowproof/rowproof/internal/dev/testserver"
 	"github.com/rowproof/rowproof/internal/format/mysqldump"
@@ -304,4 +305,28 @@ func TestAFileInABucketIsRead(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, summaries(t, dump, "zoo"))
 	}
+}
+
+func TestAPlanIsMadeOfACompressedDumpOfAnySize(t *testing.T) {
+	eachWithClient(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, `CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT);
+			INSERT INTO t VALUES (1, REPEAT('a', 2 << 20)), (2, REPEAT('b', 2 << 20)), (3, REPEAT('c', 2 << 20))`)
+		targetDDL := func(content string) string {
+			dir := filepath.Join(t.TempDir(), "plan")
+			_, err := plan.Create(t.Context(), save(t, "dump", content), dir, plan.Options{From: "mysql", To: "postgres"})
+			require.NoError(t, err)
+			text, err := os.ReadFile(filepath.Join(dir, "01-create-target.sql"))
+			require.NoError(t, err)
+			return string(text)
+		}
+		schema, whole := dumpOf(t, s, "--no-data", db), dumpOf(t, s, db)
+		want := targetDDL(schema)
+		require.Contains(t, want, "CREATE TABLE")
+		for _, content := range []string{gzipped(t, schema), zstded(t, schema), whole, gzipped(t, whole)} {
+			assert.Equal(t, want, targetDDL(content))
+		}
+		cut := gzipped(t, schema)
+		_, err := plan.Create(t.Context(), save(t, "cut", cut[:len(cut)-4]), t.TempDir(), plan.Options{From: "mysql"})
+		assert.Error(t, err)
+	})
 }

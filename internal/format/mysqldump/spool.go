@@ -130,7 +130,7 @@ func (s *spooler) decompress(ctx context.Context, name string, stream io.Reader)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	in, err := dumptext.NewInput(name, compressionOf(string(start)), buffered)
+	in, err := dumptext.NewInput(name, CompressionOf(string(start)), buffered)
 	if err != nil {
 		return err
 	}
