@@ -3,9 +3,11 @@ package mysqldump_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -328,5 +330,25 @@ func TestAPlanIsMadeOfACompressedDumpOfAnySize(t *testing.T) {
 		cut := gzipped(t, schema)
 		_, err := plan.Create(t.Context(), save(t, "cut", cut[:len(cut)-4]), t.TempDir(), plan.Options{From: "mysql"})
 		assert.Error(t, err)
+	})
+}
+
+func TestALongDumpWithoutGTIDsIsProvedAtItsOffset(t *testing.T) {
+	eachWithClient(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+		text := loadable(t, s, "--single-transaction", sourceData(s), db)
+		text = regexp.MustCompile(`(?m)^.*gtid_slave_pos.*$`).ReplaceAllString(text, "")
+		require.Empty(t, open(t, text, mysqldump.Options{}).Position().GTIDSet)
+		s.Exec(t, "INSERT INTO "+db+".t VALUES (2)")
+
+		rows, _, _ := strings.Cut(text, "-- Dump completed")
+		after := func(took time.Duration) diff.Verdict {
+			ended := "-- Dump completed on " + time.Now().Add(took).Format(time.DateTime) + "\n"
+			return tableReports(t, rows+ended, s.URL(db), verify.Options{})["t"].Verdict
+		}
+		assert.Equal(t, diff.Match, after(3*time.Hour))
+		if !s.MariaDB() && !s.MySQL57() { // their logs have no time of a commit
+			assert.Equal(t, diff.Inconclusive, after(30*time.Hour))
+		}
 	})
 }

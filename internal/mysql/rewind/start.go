@@ -30,6 +30,9 @@ import (
 // clockSlack allows for two machines' clocks, and for a dump's wait for its lock.
 const clockSlack = 15 * time.Minute
 
+// longestDump is how long before a dump's time its position may be. mysqldump records only when it ended.
+const longestDump = 24 * time.Hour
+
 // Trust is how sure it is that a file and offset are this server's.
 type Trust int
 
@@ -167,7 +170,7 @@ func (d *divider) precedesOffset(b binlog.Boundary) (bool, error) {
 			return false, d.wrongTime(d.latest)
 		}
 	}
-	if timed && b.Transaction && !b.Time.IsZero() && b.Time.Before(d.Time.Add(-clockSlack)) {
+	if timed && b.Transaction && !b.Time.IsZero() && b.Time.Before(d.Time.Add(-longestDump)) {
 		return false, d.wrongTime(b.Time)
 	}
 	return false, nil
