@@ -244,7 +244,7 @@ func (r *run) takeResult(t *table) {
 	}
 	r.placeTotals(t)
 	if r.audit.basis == compare.OwnPosition {
-		t.facts.Placement.Explained = len(t.report.ByCause) > 0
+		t.facts.Placement.Explained = len(t.report.ByCause) > 0 || t.evidence[target].LacksRows()
 		return
 	}
 

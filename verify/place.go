@@ -46,6 +46,7 @@ func (r *run) placeCopy(ctx context.Context, t *table) (err error) {
 func (r *run) placeStored(ctx context.Context, t *table) (_ *verdict.Placement, err error) {
 	server := r.sides[source].view
 	p := &verdict.Placement{Recorded: r.positionOfCopy(t), Rewound: r.copy.position.Exact && server.Position().Method == rowproof.MethodRewind}
+	p.Explained = t.evidence[target].LacksRows()
 	p.ReadLater = p.Recorded.Exact && p.Recorded != r.copy.position
 	for _, name := range t.report.SourceOnlyColumns {
 		if slices.Contains(t.described[target].Table.MissingColumns, name) {

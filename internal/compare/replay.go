@@ -109,6 +109,9 @@ func (p *Pending) replay(ctx context.Context, key *lag.Key, g *buckets.Group, mi
 		return nil
 	}
 
+	if key.Copy.Rows == 0 && p.sides[target].reader.Evidence().LacksRows() {
+		cause = "" // the row was left out, and no replay of the log is the remedy
+	}
 	if cause == diff.CauseMissedChange {
 		cause = p.causeOfMissed(key)
 	}

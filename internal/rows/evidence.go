@@ -1,6 +1,8 @@
 package rows
 
 import (
+	"slices"
+
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
 )
@@ -36,6 +38,17 @@ type Fault struct {
 // ProvesDamage reports whether the files are known to be wrong, whatever the other side holds.
 func (e Evidence) ProvesDamage() bool {
 	return len(e.Damage) > 0 || e.Fault.Reason == diff.ReasonDigestDiffers
+}
+
+// These are the caveats of a dump that says that it lacks some of a table's rows. A snapshot of the dump keeps them.
+const (
+	CaveatFiltered = "the dump has only the rows that pass a condition; dump without --where"
+	CaveatUnread   = "the dump has the table's definition and did not read its rows; if it has rows of its own, dump without --no-data, --tab or --ignore-table-data"
+)
+
+// LacksRows reports whether the side is known to have left rows out, so that an absent row needs no other cause.
+func (e Evidence) LacksRows() bool {
+	return slices.Contains(e.Caveats, CaveatFiltered) || slices.Contains(e.Caveats, CaveatUnread)
 }
 
 // Damage is a scan's proof that a file is not as it was written. Failing to read the file is another error.

@@ -110,7 +110,7 @@ type Placement struct {
 	Rewound bool
 	// ReadLater is set if the table has an exact position of its own, which is not the snapshot's.
 	ReadLater bool
-	// Explained is set if the log has shown the cause of some differences.
+	// Explained is set if the log, or a caveat of the dump, has shown the cause of some differences.
 	Explained bool
 	// DumpLacks are columns of the source that the snapshot's own schema has, and its rows do not.
 	DumpLacks []string

@@ -44,6 +44,8 @@ type Dump interface {
 	Read(context.Context, rowproof.TableName) (rowproof.Table, []rowproof.Part, error)
 	// Summarize describes a table whose parts have all been scanned into the sum.
 	Summarize(context.Context, rowproof.TableName, *rowsum.Sum) (rowproof.Summary, error)
+	// Caveats are those of a table's Summary, as far as it has been read.
+	Caveats(rowproof.TableName) []string
 	// Position is the dump's. A table may have another.
 	Position() rowproof.Position
 	PositionOf(rowproof.TableName) rowproof.Position

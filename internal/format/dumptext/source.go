@@ -101,10 +101,10 @@ type sourceTable struct {
 func (t sourceTable) Finish(ctx context.Context, sum *rowsum.Sum) (rows.Evidence, error) {
 	evidence := t.Evidence
 	evidence.LoadFaults = t.dump.LoadFaults(t.Table.TableName)
+	evidence.Caveats = t.dump.Caveats(t.Table.TableName)
 	if sum == nil {
 		return evidence, nil
 	}
-	summary, err := t.dump.Summarize(ctx, t.Table.TableName, sum)
-	evidence.Caveats = summary.Caveats
+	_, err := t.dump.Summarize(ctx, t.Table.TableName, sum)
 	return evidence, err
 }

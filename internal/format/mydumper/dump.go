@@ -249,3 +249,12 @@ func (d *Dump) LoadFaults(name rowproof.TableName) []rows.LoadFault {
 	}
 	return t.LoadFaults()
 }
+
+// Caveats gives what is known so far to be lost of a table.
+func (d *Dump) Caveats(name rowproof.TableName) []string {
+	t := d.tables[name]
+	if t == nil {
+		return nil
+	}
+	return t.Caveats()
+}

@@ -352,3 +352,28 @@ func TestALongDumpWithoutGTIDsIsProvedAtItsOffset(t *testing.T) {
 		}
 	})
 }
+
+func TestARowThatWhereLeftOutIsNoMissedChange(t *testing.T) {
+	eachWithClient(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 1); INSERT INTO t VALUES (2, 2)")
+		file := save(t, "some.sql", dumpOf(t, s, "--where=id=2", "--single-transaction", sourceData(s), db))
+		snapshot := filepath.Join(t.TempDir(), "snapshot")
+		_, err := baseline.Create(t.Context(), file, snapshot, baseline.Options{AcceptLoss: true})
+		require.NoError(t, err)
+		s.Exec(t, "INSERT INTO "+db+".t VALUES (3, 3)")
+
+		for _, copied := range []string{file, snapshot} {
+			for _, compare := range []diff.Options{{}, {IgnoreColumns: []string{"v"}}} {
+				report, err := verify.Source(t.Context(), copied, s.URL(db), verify.Options{Compare: compare})
+				require.NoError(t, err)
+				table := report.Tables[0]
+				assert.Equal(t, diff.ReasonRowsDiffer, table.Reason)
+				assert.Zero(t, table.MissedChanges())
+				assert.Empty(t, report.Gaps)
+				assert.NotContains(t, table.Detail, "sql_log_bin")
+				assert.Contains(t, strings.Join(table.Caveats, ""), "--where")
+				report.Close()
+			}
+		}
+	})
+}

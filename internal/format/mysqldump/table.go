@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/internal/format/dumptext"
+	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
 )
 
@@ -70,13 +71,13 @@ func (d *Dump) Read(_ context.Context, name rowproof.TableName) (rowproof.Table,
 	if err := t.checkWhole(described); err != nil || t.layout == nil {
 		return described, nil, err
 	}
-	rows := &dumptext.Rows{Table: &t.Table, File: d.file, Layout: t.layout, Session: t.session, Room: d.rowRoom}
-	if err := rows.Check(); err != nil {
+	dumped := &dumptext.Rows{Table: &t.Table, File: d.file, Layout: t.layout, Session: t.session, Room: d.rowRoom}
+	if err := dumped.Check(); err != nil {
 		return described, nil, err
 	}
 	var parts []rowproof.Part
 	for _, spans := range d.divide(t.spans) {
-		parts = append(parts, rows.Part(spans...))
+		parts = append(parts, dumped.Part(spans...))
 	}
 	return described, parts, nil
 }
@@ -88,9 +89,9 @@ func (t *table) checkWhole(described rowproof.Table) error {
 	isUnread := !t.isMarked && (t.run.marksRows || !t.run.hasRows)
 	switch {
 	case isUnread:
-		return t.Lose("the dump has the table's definition and did not read its rows; if it has rows of its own, dump without --no-data, --tab or --ignore-table-data")
+		return t.Lose(rows.CaveatUnread)
 	case t.run.isFiltered:
-		return t.Lose("the dump has only the rows that pass a condition; dump without --where")
+		return t.Lose(rows.CaveatFiltered)
 	case len(described.MissingColumns) > 0:
 		return t.Lose("the dump leaves out these columns: %s; dump with the server's own version of mysqldump", strings.Join(described.MissingColumns, ", "))
 	}
@@ -132,4 +133,13 @@ func (d *Dump) Summarize(_ context.Context, name rowproof.TableName, sum *rowsum
 		summary.Position = &own
 	}
 	return summary, nil
+}
+
+// Caveats gives what is known so far to be lost of a table.
+func (d *Dump) Caveats(name rowproof.TableName) []string {
+	t := d.tables[name]
+	if t == nil {
+		return nil
+	}
+	return t.Caveats()
 }
