@@ -173,3 +173,19 @@ func TestTheFlagsOfAFolderOfSnapshots(t *testing.T) {
 	}
 	assert.Len(t, listed(t, parent), 1)
 }
+
+func TestTheConfigFileKeepsAColumnOutOnlyUnderBaseline(t *testing.T) {
+	s := fleet.One(t)
+	source := s.URL(s.Database(t, "CREATE TABLE t (id INT PRIMARY KEY, seen INT, pin INT, token INT); INSERT INTO t VALUES (1, 2, 3, 4)"))
+	config := filepath.Join(t.TempDir(), "rowproof.yaml")
+	require.NoError(t, os.WriteFile(config, []byte("{options: {ignore-column: seen}, baseline: {ignore-columns: [t.pin]}}"), 0o600))
+	ignored := func(flags ...string) []string {
+		dir := t.TempDir()
+		run(t, 0, append([]string{"baseline", source, dir, "--config", config}, flags...)...)
+		manifest, err := baseline.ReadManifest(t.Context(), dir)
+		require.NoError(t, err)
+		return manifest.Tables[0].IgnoredColumns
+	}
+	assert.Equal(t, []string{"pin"}, ignored())
+	assert.Equal(t, []string{"pin", "token"}, ignored("--ignore-column", "token"))
+}

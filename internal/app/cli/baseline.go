@@ -59,7 +59,7 @@ Exit codes: 0 done, perhaps with warnings; 2 error.`,
 	flags.register(cmd.Flags())
 	cmd.Flags().BoolVar(&flags.dated, "dated", false, "write into a new folder under OUT, named for the time in UTC")
 	cmd.Flags().BoolVar(&flags.resume, "resume", false, "continue an unfinished snapshot of a server in OUT, and keep this run's files if it fails")
-	cmd.Flags().StringArrayVar(&flags.ignored, "ignore-column", nil, "keep the column `NAME`, or table.column, with * and ?, out of the snapshot; repeatable, and only as an argument")
+	cmd.Flags().StringArrayVar(&flags.ignored, "ignore-column", nil, "keep the column `NAME`, or table.column, with * and ?, out of the snapshot; repeatable; in the config file, under baseline: ignore-columns")
 	cmd.Flags().StringVar(&flags.timeZone, "dump-time-zone", "", zoneHelp)
 	cmd.Flags().BoolVar(&flags.unlocked, "unlocked-dump", false, "the dump was made with no lock, so its position is not exact")
 	cmd.Flags().BoolVar(&flags.acceptLoss, "accept-loss", false, "convert a dump that is known to lack columns or values")
@@ -76,9 +76,11 @@ func (s *session) baseline(ctx context.Context, source, out string, flags baseli
 	}
 	// A column that comparisons pass over must not drop out of the backups as well.
 	if flags.ignored != nil && s.isShared("ignore-column") {
-		s.log.say(levelInfo, "ignore-column in a variable or the config file is for comparisons, so the snapshot holds those columns; to keep one out, type --ignore-column")
+		s.log.say(levelInfo, "ignore-column in a variable or the config file is for comparisons, so the snapshot holds those columns; to keep one out, type --ignore-column, or list it under baseline: ignore-columns in the file")
 		flags.ignored = nil
 	}
+	// The flag adds to the file's list, so that typing one column does not let a secret back in.
+	flags.ignored = append(flags.ignored, s.file.KeptOut...)
 	bar := s.newBar("baseline")
 	opts := baseline.Options{
 		Scope: flags.scope, IgnoreColumns: flags.ignored, Threads: int(flags.threads), Lock: flags.lock, Resume: flags.resume,

@@ -28,6 +28,8 @@ type File struct {
 	Sides   map[string]Side
 	Options []Option
 	Tables  []diff.TableOptions
+	// KeptOut are the columns that baseline keeps out of a snapshot. Those that comparisons ignore have no bearing on it.
+	KeptOut []string
 }
 
 // Side is an address under a name, with the options of its connection.
@@ -86,8 +88,10 @@ func (p *parser) parse(text string) error {
 			return settings(value, p.option)
 		case "tables":
 			return fields(value, p.table)
+		case "baseline":
+			return settings(value, p.baseline)
 		}
-		return unknown(key, "sides", "options", "tables")
+		return unknown(key, "sides", "options", "tables", "baseline")
 	})
 }
 
@@ -212,6 +216,14 @@ func (p *parser) option(name string, key, node *yaml.Node) error {
 		texts[i] = p.path(name, text)
 	}
 	p.file.Options = append(p.file.Options, Option{name, texts, key.Line})
+	return err
+}
+
+func (p *parser) baseline(name string, key, node *yaml.Node) (err error) {
+	if name != "ignore-columns" {
+		return unknown(key, "ignore-columns")
+	}
+	p.file.KeptOut, err = values(key, node, true)
 	return err
 }
 
