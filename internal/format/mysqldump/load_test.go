@@ -62,7 +62,7 @@ func tableReports(t *testing.T, text, source string, opts verify.Options) map[st
 }
 
 func TestADumpMatchesOnlyIfItsOwnColumnsHoldItsRows(t *testing.T) {
-	// Each column is dumped as the first type, and the file is edited to say the second.
+	// Each column is dumped as the first type, and the file is edited to say the second, if there is one.
 	columns := []struct{ stored, edited, value string }{
 		{"varchar(9)", "varchar(3)", "'abcd'"},
 		{"varchar(9)", "varchar(3)", "'äöü'"},
@@ -94,15 +94,29 @@ func TestADumpMatchesOnlyIfItsOwnColumnsHoldItsRows(t *testing.T) {
 		{"double", "float", "0.1"},
 		{"double", "double(9,2)", "1.234"},
 		{"double(9,2)", "double(4,2)", "123"},
-		{"float(10,2)", "float(10,2)", "99999999.99"},
+		{"float(10,2)", "", "99999999.99"},
 		{"datetime(6)", "datetime(3)", "'2020-01-02 03:04:05.1234'"},
 		{"datetime", "date", "'2020-01-02 03:04:05'"},
 		{"datetime", "timestamp NULL", "'1960-01-02 03:04:05'"},
 		{"time(6)", "time", "'-00:00:00.5'"},
-		{"time(1)", "time(1)", "'-00:00:00.5'"},
-		{"date", "date", "'2023-02-31'"},
-		{"date", "date", "'2023-00-31'"},
-		{"timestamp NULL", "timestamp NULL", "0"},
+		{"time(1)", "", "'-00:00:00.5'"},
+		{"date", "", "'2023-02-31'"},
+		{"date", "", "'2023-00-31'"},
+		{"timestamp NULL", "", "0"},
+		{"date", "", "'0000-02-29'"},
+		{"enum('a','😀')", "", "'😀'"},
+		{"enum('a','ä') CHARACTER SET latin1", "", "'ä'"},
+		{"enum('a','表') CHARACTER SET sjis", "", "'表'"},
+		{"enum('a','b') CHARACTER SET binary", "", "'b'"},
+		{`enum('a\0b','c\rd','e\Zf\tg','"%_\b')`, "", "1"},
+		{`set('a\0b','c\rd','e\Zf\tg','"%_\b')`, "", "15"},
+		{"enum('a')", "", "'none'"},
+		{"set('ä','b') CHARACTER SET utf16", "", "3"},
+		{"int(5) zerofill", "", "12"},
+		{"decimal(6,2) zerofill", "", "1.5"},
+		{"double zerofill", "", "1e30"},
+		{"float", "", "3.402823e38"},
+		{"char(3)", "", "'a '"},
 	}
 	eachWithClient(t, func(t *testing.T, s *testserver.Server) {
 		script := "SET NAMES utf8mb4; SET sql_mode = 'ALLOW_INVALID_DATES';"
@@ -112,6 +126,9 @@ func TestADumpMatchesOnlyIfItsOwnColumnsHoldItsRows(t *testing.T) {
 		db := s.Database(t, script)
 		text := loadable(t, s, db)
 		for i, c := range columns {
+			if c.edited == "" {
+				continue
+			}
 			before, after, _ := strings.Cut(text, fmt.Sprintf("  `v%d` ", i))
 			_, after, _ = strings.Cut(after, ",\n")
 			text = fmt.Sprintf("%s  `v%d` %s,\n%s", before, i, c.edited, after)

@@ -155,7 +155,7 @@ func IsPastMonthsEnd(value []byte) bool {
 	if len(value) < dateLength {
 		return false
 	}
-	year := 100*pair(value, 0) + pair(value, 2)
+	year := max(100*pair(value, 0)+pair(value, 2), 1) // to MySQL, the year 0 is no leap year
 	month := pair(value, 5)
 	return month > 0 && pair(value, 8) > daysIn(year, month)
 }
