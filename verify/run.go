@@ -46,6 +46,8 @@ type run struct {
 	sides  [2]*side
 	tables []*table
 	repair *repairPlan
+	// leavesOutTables is set if the options keep the run from a table that it would otherwise check.
+	leavesOutTables bool
 	// unclear are the columns that need --as.
 	unclear []unclearColumn
 
@@ -221,6 +223,7 @@ func (r *run) report(ctx context.Context, err error) (diff.Report, error) {
 	report.Notes = slices.Concat(r.notes, report.Notes)
 	r.closeSides(ctx)
 	for _, t := range r.tables {
+		t.facts.Rounded = r.findRounded(t)
 		report.Tables = append(report.Tables, t.conclude())
 	}
 	if err == nil {

@@ -18,6 +18,10 @@ type Facts struct {
 	Damaged bool
 	// Files has what else is wrong with the files of each side, the source first.
 	Files [2]FileFault
+	// LoadFaults say why the copy, a dump, would not load as it was read.
+	LoadFaults []string
+	// Rounded are its FLOAT columns that have a wider type in the source.
+	Rounded []string
 	// Released is set if rowproof let go of the table for the server's sake.
 	Released *history.Obstacle
 	// Unreadable is the error that ended the check.
@@ -106,7 +110,7 @@ type Placement struct {
 	Rewound bool
 	// ReadLater is set if the table has an exact position of its own, which is not the snapshot's.
 	ReadLater bool
-	// Explained is set if the log has shown the cause of some differences.
+	// Explained is set if the log, or a caveat of the dump, has shown the cause of some differences.
 	Explained bool
 	// DumpLacks are columns of the source that the snapshot's own schema has, and its rows do not.
 	DumpLacks []string

@@ -3,9 +3,11 @@ package mysqldump_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,6 +16,7 @@ import (
 	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/consistency"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/app/plan"
 	"github.com/rowproof/rowproof/internal/dev/fixture"
 	"github.com/rowproof/rowproof/internal/dev/testserver"
 	"github.com/rowproof/rowproof/internal/format/mysqldump"
@@ -262,11 +265,20 @@ func TestAFileOrStdinWorksWhereverAFolderDoes(t *testing.T) {
 		assert.Equal(t, zoo[table.Summary.Table.Table].Digest, table.Digest)
 	}
 
+	unloadable := []string{"json_docs", "orders", "zero_dates"}
 	for _, sides := range [][2]string{{snapshot, file}, {file, snapshot}, {"-", snapshot}, {snapshot, "-"}} {
 		pipeIn(t, text)
 		report, err := verify.Source(t.Context(), sides[0], sides[1], verify.Options{})
 		require.NoError(t, err)
-		assert.Equal(t, diff.Match, report.Verdict, sides)
+		require.Len(t, report.Tables, len(zoo))
+		for _, table := range report.Tables {
+			// MySQL would not load these from the file, which has JSON as binary, and the 31st of February.
+			if sides[0] != snapshot && slices.Contains(unloadable, table.Table) {
+				assert.Equal(t, diff.ReasonWillNotLoad, table.Reason, table.Table)
+			} else {
+				assert.Equal(t, diff.Match, table.Verdict, "%v: %s: %s", sides, table.Table, table.Detail)
+			}
+		}
 	}
 	changed := save(t, "changed.sql", strings.Replace(text, "not a chunk", "now a chunk", 1))
 	report, err := verify.Diff(t.Context(), file, changed, verify.Options{})
@@ -295,4 +307,73 @@ func TestAFileInABucketIsRead(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, summaries(t, dump, "zoo"))
 	}
+}
+
+func TestAPlanIsMadeOfACompressedDumpOfAnySize(t *testing.T) {
+	eachWithClient(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, `CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT);
+			INSERT INTO t VALUES (1, REPEAT('a', 2 << 20)), (2, REPEAT('b', 2 << 20)), (3, REPEAT('c', 2 << 20))`)
+		targetDDL := func(content string) string {
+			dir := filepath.Join(t.TempDir(), "plan")
+			_, err := plan.Create(t.Context(), save(t, "dump", content), dir, plan.Options{From: "mysql", To: "postgres"})
+			require.NoError(t, err)
+			text, err := os.ReadFile(filepath.Join(dir, "01-create-target.sql"))
+			require.NoError(t, err)
+			return string(text)
+		}
+		schema, whole := dumpOf(t, s, "--no-data", db), dumpOf(t, s, db)
+		want := targetDDL(schema)
+		require.Contains(t, want, "CREATE TABLE")
+		for _, content := range []string{gzipped(t, schema), zstded(t, schema), whole, gzipped(t, whole)} {
+			assert.Equal(t, want, targetDDL(content))
+		}
+		cut := gzipped(t, schema)
+		_, err := plan.Create(t.Context(), save(t, "cut", cut[:len(cut)-4]), t.TempDir(), plan.Options{From: "mysql"})
+		assert.Error(t, err)
+	})
+}
+
+func TestALongDumpWithoutGTIDsIsProvedAtItsOffset(t *testing.T) {
+	eachWithClient(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+		text := loadable(t, s, "--single-transaction", sourceData(s), db)
+		text = regexp.MustCompile(`(?m)^.*gtid_slave_pos.*$`).ReplaceAllString(text, "")
+		require.Empty(t, open(t, text, mysqldump.Options{}).Position().GTIDSet)
+		s.Exec(t, "INSERT INTO "+db+".t VALUES (2)")
+
+		rows, _, _ := strings.Cut(text, "-- Dump completed")
+		after := func(took time.Duration) diff.Verdict {
+			ended := "-- Dump completed on " + time.Now().Add(took).Format(time.DateTime) + "\n"
+			return tableReports(t, rows+ended, s.URL(db), verify.Options{})["t"].Verdict
+		}
+		assert.Equal(t, diff.Match, after(3*time.Hour))
+		if !s.MariaDB() && !s.MySQL57() { // their logs have no time of a commit
+			assert.Equal(t, diff.Inconclusive, after(30*time.Hour))
+		}
+	})
+}
+
+func TestARowThatWhereLeftOutIsNoMissedChange(t *testing.T) {
+	eachWithClient(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 1); INSERT INTO t VALUES (2, 2)")
+		file := save(t, "some.sql", dumpOf(t, s, "--where=id=2", "--single-transaction", sourceData(s), db))
+		snapshot := filepath.Join(t.TempDir(), "snapshot")
+		_, err := baseline.Create(t.Context(), file, snapshot, baseline.Options{AcceptLoss: true})
+		require.NoError(t, err)
+		s.Exec(t, "INSERT INTO "+db+".t VALUES (3, 3)")
+
+		for _, copied := range []string{file, snapshot} {
+			for _, compare := range []diff.Options{{}, {IgnoreColumns: []string{"v"}}} {
+				report, err := verify.Source(t.Context(), copied, s.URL(db), verify.Options{Compare: compare})
+				require.NoError(t, err)
+				table := report.Tables[0]
+				assert.Equal(t, diff.ReasonRowsDiffer, table.Reason)
+				assert.Zero(t, table.MissedChanges())
+				assert.Empty(t, report.Gaps)
+				assert.NotContains(t, table.Detail, "sql_log_bin")
+				assert.Contains(t, strings.Join(table.Caveats, ""), "--where")
+				report.Close()
+			}
+		}
+	})
 }
