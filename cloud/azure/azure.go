@@ -45,7 +45,11 @@ func connect(ctx context.Context, name string) (store.ObjectStore, error) {
 		a.clients = make(map[string]*service.Client)
 	}
 	if a.clients[account] == nil {
-		client, err := readSettings().forAccount(account).newClient()
+		found, err := readSettings().forAccount(account)
+		if err != nil {
+			return nil, err
+		}
+		client, err := found.newClient()
 		if err != nil {
 			return nil, err
 		}

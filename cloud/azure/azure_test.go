@@ -122,10 +122,18 @@ func TestAnAddressThatNamesItsAccount(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "x", string(content))
 
-	assert.Equal(t, settings{account: "other"}, readSettings().forAccount("other"), "it gets no secret of the first")
+	settingsFor := func(account string) settings {
+		found, err := readSettings().forAccount(account)
+		require.NoError(t, err)
+		return found
+	}
+	assert.Equal(t, settings{account: "other"}, settingsFor("other"), "it gets no secret of the first, and not its endpoint")
+	t.Setenv("AZURE_STORAGE_ACCOUNT", "")
+	_, err = readSettings().forAccount("other")
+	assert.ErrorContains(t, err, "which account")
 	t.Setenv("AZURE_STORAGE_CONNECTION_STRING", "BlobEndpoint=https://first.blob.core.windows.net/;SharedAccessSignature=sig=x")
-	assert.Equal(t, settings{account: "other"}, readSettings().forAccount("other"))
-	assert.NotEmpty(t, readSettings().forAccount("first").connectionString)
+	assert.Equal(t, settings{account: "other"}, settingsFor("other"))
+	assert.NotEmpty(t, settingsFor("first").connectionString)
 }
 
 func TestTheBlobsThatStandForFoldersAreNoFiles(t *testing.T) {
@@ -146,4 +154,9 @@ func TestTheBlobsThatStandForFoldersAreNoFiles(t *testing.T) {
 	}
 	_, err := cloud.Path(t, address+"/empty").Stat(t.Context())
 	assert.ErrorIs(t, err, fs.ErrNotExist)
+
+	for _, name := range []string{"empty", "full", "full/file"} {
+		cloud.Path(t, address).RemoveIfEmpty(t.Context(), name)
+	}
+	assert.Equal(t, []string{"full", "full/file"}, e.Keys(t, address))
 }

@@ -144,3 +144,20 @@ func (b *bucket) Remove(ctx context.Context, key string) error {
 	}
 	return b.fault(opRemove, key, err)
 }
+
+// RemoveFolder is for a Data Lake account, in which a folder outlives its files, and would cost each later listing a request.
+func (b *bucket) RemoveFolder(ctx context.Context, folder string) {
+	marker := b.container.NewBlobClient(folder)
+	found, err := marker.GetProperties(ctx, nil)
+	if err != nil || !isDirectory(found.Metadata) {
+		return
+	}
+	isEmpty := true
+	err = b.Walk(ctx, folder, store.Listing{Recursive: true, PageSize: 1}, func(store.Entry) bool {
+		isEmpty = false
+		return false
+	})
+	if err == nil && isEmpty {
+		_, _ = marker.Delete(ctx, &blob.DeleteOptions{AccessConditions: onlyIf(tagOf(found.ETag))})
+	}
+}

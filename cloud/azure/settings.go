@@ -58,15 +58,15 @@ func readSettings() settings {
 }
 
 // forAccount gives the settings for the account that an address names. One account's secret never goes to another.
-func (s settings) forAccount(account string) settings {
+// Nor does its endpoint, or two addresses could lead to one place, and match.
+func (s settings) forAccount(account string) (settings, error) {
 	switch {
 	case account == "" || account == s.account:
-		return s
-	case s.account == "" && s.connectionString == "": // the variables name no account, so they are for this one
-		s.account = account
-		return s
+		return s, nil
+	case s.account == "" && s != (settings{}):
+		return s, errors.New("the AZURE_STORAGE_* variables do not say which account they are for; set AZURE_STORAGE_ACCOUNT, or AccountName in the connection string")
 	}
-	return settings{account: account}
+	return settings{account: account}, nil
 }
 
 // newClient repeats no setting in its errors, since any of them may hold a misplaced secret.

@@ -144,3 +144,6 @@ func (b *bucket) Remove(ctx context.Context, key string) error {
 	}
 	return b.fault(opRemove, key, err)
 }
+
+// RemoveFolder has nothing to do, since a folder goes with its last object.
+func (*bucket) RemoveFolder(context.Context, string) {}

@@ -84,7 +84,7 @@ func TestAKeyFileThatCannotBeUsedIsNamed(t *testing.T) {
 	t.Setenv("STORAGE_EMULATOR_HOST", "")
 	cut := filepath.Join(t.TempDir(), "cut.json")
 	require.NoError(t, os.WriteFile(cut, []byte(`{"type": "service_account", "private_key": "hunter2`), 0o600))
-	for _, name := range []string{cut, cut + ".absent"} {
+	for _, name := range []string{cut, cut + ".absent", `{"private_key": "hunter2"}`} {
 		t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", name)
 		_, err := connect(t.Context(), testserver.Bucket)
 		require.ErrorContains(t, err, "check GOOGLE_APPLICATION_CREDENTIALS")

@@ -58,6 +58,8 @@ type ObjectStore interface {
 	// A refusal matches [ErrConditionFailed], [ErrRaced] or [ErrUnconditional].
 	Put(ctx context.Context, key string, content []byte, present Tag) (Tag, error)
 	Remove(ctx context.Context, key string) error
+	// RemoveFolder removes what stands for a folder that is empty, as far as it may. In most stores nothing does.
+	RemoveFolder(ctx context.Context, folder string)
 
 	// StartUpload begins an object that is sent in parts.
 	StartUpload(ctx context.Context, key string) (Upload, error)

@@ -112,5 +112,6 @@ func (o *objectFS) Remove(ctx context.Context, folder string, names []string) er
 	})
 }
 
-// RemoveIfEmpty has nothing to do, since a folder goes with its last object.
-func (*objectFS) RemoveIfEmpty(context.Context, string, string) {}
+func (o *objectFS) RemoveIfEmpty(ctx context.Context, folder, name string) {
+	o.objects.RemoveFolder(ctx, path.Join(folder, name))
+}

@@ -114,6 +114,12 @@ func (b *cloudBucket) Remove(ctx context.Context, key string) error {
 	return objects.Remove(ctx, key)
 }
 
+func (b *cloudBucket) RemoveFolder(ctx context.Context, folder string) {
+	if objects, err := b.connect(ctx, folder); err == nil {
+		objects.RemoveFolder(ctx, folder)
+	}
+}
+
 func (b *cloudBucket) StartUpload(ctx context.Context, key string) (Upload, error) {
 	objects, err := b.connect(ctx, key)
 	if err != nil {

@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"net/url"
 	"strings"
 )
@@ -20,7 +22,7 @@ func (e markedError) Unwrap() []error { return []error{e.error, e.kind} }
 
 // Unanswered words the error of a cloud's client that got no answer from the bucket.
 //
-// It leaves out the request's URL, which may hold a token. The result never reads
+// It leaves out the request's URL and a file's name, which may hold secrets. The result never reads
 // as fs.ErrNotExist or io.EOF: a failing store is not a missing or a short file.
 func Unanswered(err error) error {
 	for _, kept := range []error{context.Canceled, ErrConditionFailed} {
@@ -36,6 +38,9 @@ func Unanswered(err error) error {
 	}
 	if unsent, ok := errors.AsType[*url.Error](err); ok {
 		err = unsent.Err
+	}
+	if unread, ok := errors.AsType[*fs.PathError](err); ok { // a key is often put where its file's name belongs
+		err = fmt.Errorf("a file that the settings name cannot be read (%w)", unread.Err)
 	}
 	oneLine := strings.Join(strings.Fields(err.Error()), " ")
 	return errors.New(strings.TrimSuffix(oneLine, "."))

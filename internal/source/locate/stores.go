@@ -47,6 +47,11 @@ var signed = regexp.MustCompile(`(?i)[?&](sig|x-amz-signature|x-goog-signature)=
 
 // parsePath gives the place that text names in the store for its scheme, or else on the local disk.
 func parsePath(scheme, text string) (path store.Path, remote bool, err error) {
+	if meant, _, found := strings.Cut(text, ":/"); found && scheme == "" { // one slash would make a local folder of that name
+		if kind, known := stores[strings.ToLower(meant)]; known {
+			return store.Path{}, true, errors.New(kind.usage)
+		}
+	}
 	kind, remote := stores[scheme]
 	if !remote {
 		return local.Path(text), false, nil

@@ -39,7 +39,7 @@ func TestTheSchemeChoosesTheStore(t *testing.T) {
 func TestABadAddressInAStoreIsNotTakenForALocalPath(t *testing.T) {
 	for _, text := range []string{
 		"s3://", "s3://key:hunter2@bucket/x", "s3://bucket/a/../b", "s3://bucket/a//b", "gs://key:hunter2@bucket/x",
-		"az://backups/x?sv=1&sig=hunter2", "az://acme.example.com/backups/x", "az://acme.blob.core.windows.net",
+		"gs:/bucket/x", "S3:/bucket", "az://backups/x?sv=1&sig=hunter2", "az://acme.example.com/backups/x", "az://acme.blob.core.windows.net",
 	} {
 		address := locate.Parse(text)
 		_, err := address.Path()
