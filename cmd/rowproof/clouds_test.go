@@ -63,6 +63,15 @@ func TestEveryKindOfSideInACloud(t *testing.T) {
 	})
 }
 
+func TestAPlanIsReadFromACloudAndWrittenToIt(t *testing.T) {
+	eachCloud(t, func(t *testing.T, cloud *testserver.Emulator) {
+		folder := cloud.Prefix()
+		cloud.Put(t, folder+"/tables.sql", "CREATE TABLE orders (id INT PRIMARY KEY);")
+		run(t, 0, "plan", folder+"/tables.sql", folder+"/plan", "--from", "mysql", "--to", "postgres")
+		assert.NotEmpty(t, cloud.Keys(t, folder+"/plan"))
+	})
+}
+
 func TestFaultsOfACloudAreNeverAVerdict(t *testing.T) {
 	eachCloud(t, func(t *testing.T, cloud *testserver.Emulator) {
 		snapshot := cloud.Prefix()

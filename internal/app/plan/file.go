@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"strings"
 
@@ -16,7 +18,7 @@ import (
 
 // readStatements gives a file's text. Of a mysqldump file that is too long for that, it gives only the CREATE TABLE statements.
 func readStatements(ctx context.Context, name string, from *platform) (string, error) {
-	text, err := readText(name)
+	text, err := readText(ctx, name)
 	if _, isTooLong := errors.AsType[usertext.TooLong](err); isTooLong && from.IsMySQL() {
 		return readDumpedTables(ctx, name)
 	}
@@ -24,9 +26,9 @@ func readStatements(ctx context.Context, name string, from *platform) (string, e
 }
 
 // readText takes a plain, a gzip or a zstd file.
-func readText(name string) (string, error) {
+func readText(ctx context.Context, name string) (string, error) {
 	const magicBytes = 4
-	file, err := os.Open(name)
+	file, err := openText(ctx, name)
 	if err != nil {
 		return "", err
 	}
@@ -43,6 +45,26 @@ func readText(name string) (string, error) {
 	}
 	defer in.Close()
 	return usertext.Decode(name, in)
+}
+
+// openText opens a local file as a stream, since it may be a pipe.
+func openText(ctx context.Context, name string) (io.ReadCloser, error) {
+	address := locate.Parse(name)
+	if !address.IsRemote() {
+		return os.Open(name)
+	}
+	place, err := address.Path()
+	if err != nil {
+		return nil, err
+	}
+	file, err := place.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(file, 0, math.MaxInt64), file}, nil
 }
 
 func readDumpedTables(ctx context.Context, name string) (string, error) {
