@@ -10,15 +10,38 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/rows"
 )
 
 // droppedAfter is how long a series must lack a table before that counts as dropped. It outlasts a full dump each quarter.
 const droppedAfter = 100 * 24 * time.Hour
 
-// holding is something that a snapshot can give back: a table, or a table with no known loss.
+// extent is how much of a table a snapshot has. Each includes those before it.
+type extent int
+
+const (
+	definitionOnly extent = iota
+	someRows
+	allRows
+	noKnownLoss
+)
+
+func extentOf(t *Table) extent {
+	switch {
+	case slices.Contains(t.Caveats, rows.CaveatUnread):
+		return definitionOnly
+	case slices.Contains(t.Caveats, rows.CaveatFiltered):
+		return someRows
+	case len(t.Caveats) > 0:
+		return allRows
+	}
+	return noKnownLoss
+}
+
+// holding is something that a snapshot can give back.
 type holding struct {
-	table   rowproof.TableName
-	isWhole bool
+	table  rowproof.TableName
+	extent extent
 }
 
 // holdingsOf gives none for a snapshot of a server, which has every table of its scope.
@@ -27,9 +50,8 @@ func holdingsOf(m *Manifest) (holdings []holding) {
 		return nil
 	}
 	for _, t := range m.Tables {
-		holdings = append(holdings, holding{table: t.TableName})
-		if len(t.Caveats) == 0 {
-			holdings = append(holdings, holding{table: t.TableName, isWhole: true})
+		for held := range extentOf(&t) + 1 {
+			holdings = append(holdings, holding{table: t.TableName, extent: held})
 		}
 	}
 	return holdings

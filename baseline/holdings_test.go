@@ -59,6 +59,19 @@ func TestPartialDumpsDoNotPushOutFullOnes(t *testing.T) {
 	}
 }
 
+func TestAnEmptyDumpDoesNotPushOutOneWithALesserLoss(t *testing.T) {
+	n := newDumpedNights(t)
+	n.server.Exec(t, "USE "+n.db+"; DROP TABLE a, b; ALTER TABLE c ADD v TEXT CHARSET cp1251; UPDATE c SET v = 'why?'")
+	n.dump("2021-01-01")
+	manifest, err := baseline.ReadManifest(t.Context(), n.path("2021-01-01"))
+	require.NoError(t, err)
+	require.NotEmpty(t, manifest.Tables[0].Caveats)
+	n.dump("2021-01-02", "--where=id=1")
+	n.dump("2021-01-03", "--no-data")
+	n.dump("2021-01-04", "--no-data")
+	assert.Equal(t, []string{"2021-01-01", "2021-01-02", "2021-01-04"}, n.kept(baseline.Policy{Daily: 1}))
+}
+
 func TestADroppedOrAddedTableKeepsNoSnapshotForEver(t *testing.T) {
 	one := baseline.Policy{Daily: 1}
 	afterADrop := func() dumpedNights {
