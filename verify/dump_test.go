@@ -80,8 +80,25 @@ func TestAFolderWhoseColumnIsNarrowerThanItsRowsIsAMismatch(t *testing.T) {
 func TestNoRealFolderIsTakenForOneThatWouldNotLoad(t *testing.T) {
 	for _, c := range fixture.CompleteDumps() {
 		dump := fixture.Dump(t, c.Name)
-		for _, table := range against(t, dump, dump, verify.Options{DumpTimeZone: c.TimeZone}).Tables {
+		// Most of them really lose this latin1 ENUM in a load.
+		opts := verify.Options{DumpTimeZone: c.TimeZone, Compare: diff.Options{IgnoreColumns: []string{"l1e"}}}
+		for _, table := range against(t, dump, dump, opts).Tables {
 			assert.NotEqual(t, diff.Mismatch, table.Verdict, "%s: %s: %s", c.Name, table.Table, table.Detail)
 		}
+	}
+}
+
+func TestAFolderIsAMismatchIfALoadLosesALabel(t *testing.T) {
+	s := fleet.One(t)
+	const create = "CREATE TABLE `t` (`v` enum('é')) DEFAULT CHARSET=latin1;"
+	db := s.Database(t, "SET NAMES utf8mb4; "+create+"INSERT INTO t VALUES (1)")
+	for names, want := range map[string]string{"utf8mb4": "match equal-now", "binary": "mismatch will-not-load"} {
+		schema := "/*!40101 SET NAMES " + names + "*/;\n" + create
+		const data = "/*!40101 SET NAMES binary*/;\nINSERT INTO `t` VALUES('\xE9');"
+		loaded := s.Database(t, "SET sql_mode = '';"+schema+data+"SET NAMES utf8mb4")
+		require.Equal(t, names == "utf8mb4", s.Value(t, "SELECT HEX(v) FROM "+loaded+".t") == "E9")
+
+		dump := fixture.Folder(t, map[string]string{"metadata": fixture.Started + fixture.Finished, db + ".t-schema.sql": schema, db + ".t.00000.sql": data})
+		assert.Equal(t, want, findings(against(t, dump, s.URL(db), verify.Options{}))["t"])
 	}
 }

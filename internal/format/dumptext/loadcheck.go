@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
@@ -16,15 +17,19 @@ import (
 type Loader struct {
 	// RefusesJSON is set if the JSON values come as binary strings, of which MySQL makes no JSON.
 	RefusesJSON bool
+	// BinaryLabels is set if the CREATE TABLE runs under SET NAMES binary, which converts no label of an ENUM or a SET.
+	BinaryLabels bool
 	// ZeroesInvalidDates is set if the sql_mode lacks ALLOW_INVALID_DATES.
 	ZeroesInvalidDates bool
 }
 
 // loadCheck looks at the rows of one scan.
 type loadCheck struct {
-	table   *Table
-	columns []checkedColumn
-	values  [][]byte
+	table *Table
+	// isBinary is set if the values come under SET NAMES binary.
+	isBinary bool
+	columns  []checkedColumn
+	values   [][]byte
 }
 
 type checkedColumn struct {
@@ -39,7 +44,7 @@ func (r *Rows) newLoadCheck() (*loadCheck, error) {
 	if !r.Table.ChecksLoad {
 		return nil, nil
 	}
-	check := &loadCheck{table: r.Table}
+	check := &loadCheck{table: r.Table, isBinary: r.Session.Charset == "binary"}
 	for i := range r.Table.Definition.columns {
 		if !r.Layout.Held[i] {
 			continue
@@ -65,7 +70,7 @@ func (l *loadCheck) inspect(row []byte) error {
 		if c.hasFault {
 			continue
 		}
-		if why := c.whyNotLoaded(l.values[i], l.table.Loader); why != "" {
+		if why := l.whyNotLoaded(c, l.values[i]); why != "" {
 			c.hasFault = true
 			l.table.noteLoadFault(c.Name, why)
 		}
@@ -74,13 +79,23 @@ func (l *loadCheck) inspect(row []byte) error {
 }
 
 // whyNotLoaded gives "" for a value that a load stores as it is. Its text has no value, since a report may be redacted.
-func (c *checkedColumn) whyNotLoaded(value []byte, loader Loader) string {
-	const advice = "; mend the CREATE TABLE, or dump again"
+func (l *loadCheck) whyNotLoaded(c *checkedColumn, value []byte) string {
+	const (
+		advice       = "; mend the CREATE TABLE, or dump again"
+		binaryAdvice = "; dump in utf8mb4, or keep a snapshot"
+	)
+	loader := l.table.Loader
 	switch {
 	case value == nil && c.notNull:
 		return "has a NULL, and the dump makes it NOT NULL" + advice
 	case value == nil:
 		return ""
+	case loader.BinaryLabels && !c.domain.KeepsLabelsUnconverted(value):
+		return "has a label that is not stored as UTF-8, which a load under SET NAMES binary would lose" + binaryAdvice
+	case l.isBinary && c.typ.IsPackedText():
+		return fmt.Sprintf("is a %s that was dumped as binary, which MariaDB would load as NULL%s", c.typ.Name, binaryAdvice)
+	case strings.Contains(c.Type, "?") && !c.domain.Has(value):
+		return "has a label that its CREATE TABLE lacks; a server prints an emoji there as ?, so write the real label into the file"
 	case !c.domain.Has(value):
 		return fmt.Sprintf("has a value that does not fit %.80s, its type in the dump, so a load would change or refuse it%s", c.Type, advice)
 	case loader.RefusesJSON && c.typ.Kind == mysqltext.JSON:

@@ -115,6 +115,7 @@ func (v inventory) addDefinition(f *file) {
 		t.fail(fault(f.name, -1, "%s defines the table too; if one is a copy, move it out of the folder", t.schema.name))
 	}
 	t.stem, t.schema, t.Definition = stem, f, f.definition
+	t.Loader.BinaryLabels = f.session.stated && f.session.Charset == "binary"
 	v.byStem[stem] = t
 	t.fail(f.err)
 }

@@ -60,6 +60,7 @@ func (x *indexer) loaderOf(t *table) dumptext.Loader {
 	mode := x.variables["sql_mode"] // under --compact it is empty, and the server's own applies
 	return dumptext.Loader{
 		RefusesJSON:        x.variables.charset() == "binary" && t.Definition.HasJSON(),
+		BinaryLabels:       x.variables.charset() == "binary",
 		ZeroesInvalidDates: mode != "" && !slices.Contains(strings.Split(mode, ","), "ALLOW_INVALID_DATES"),
 	}
 }

@@ -1,6 +1,7 @@
 package mysqldump_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -155,6 +156,41 @@ func TestADumpMatchesOnlyIfItsOwnColumnsHoldItsRows(t *testing.T) {
 	})
 }
 
+func TestABinaryDumpMatchesOnlyIfALoadGivesItsValues(t *testing.T) {
+	eachWithClient(t, func(t *testing.T, s *testserver.Server) {
+		var columns [][2]string
+		for _, charset := range []string{"utf8mb4", "utf8", "latin1", "sjis", "gbk", "dec8", "swe7", "ucs2", "utf16", "utf16le", "utf32", "binary"} {
+			foreign := cmp.Or(map[string]string{"sjis": "表", "gbk": "表"}[charset], "é")
+			for _, kind := range []string{"enum", "set"} {
+				for _, value := range []string{"1", "2", "3"} {
+					columns = append(columns, [2]string{fmt.Sprintf("%s('a','bc','%s') CHARACTER SET %s", kind, foreign, charset), value})
+				}
+			}
+		}
+		if s.MariaDB() {
+			columns = append(columns, [][2]string{{"uuid", "UUID()"}, {"inet4", "'1.2.3.4'"}, {"inet6", "'::1'"}, {"uuid", "NULL"}}...)
+		}
+		script := "SET NAMES utf8mb4;"
+		for i, c := range columns {
+			script += fmt.Sprintf("CREATE TABLE t%d (v %s); INSERT INTO t%[1]d VALUES (%[3]s);", i, c[0], c[1])
+		}
+		db := s.Database(t, script)
+		text := loadable(t, s, binary, db)
+		loaded, _ := load(t, s, text, "--force")
+
+		tables := tableReports(t, text, s.URL(db), verify.Options{})
+		for i, c := range columns {
+			query := fmt.Sprintf("SELECT COUNT(*) FROM %s.t%d a JOIN %s.t%[2]d b WHERE HEX(a.v) <=> HEX(b.v)", db, i, loaded)
+			want := diff.Mismatch
+			if s.Value(t, query) == "1" {
+				want = diff.Match
+			}
+			table := tables[fmt.Sprint("t", i)]
+			assert.Equal(t, want, table.Verdict, "%v: %s", c, table.Detail)
+		}
+	})
+}
+
 func TestADumpOfATableThatWasWidenedSinceMatches(t *testing.T) {
 	eachWithClient(t, func(t *testing.T, s *testserver.Server) {
 		db := s.Database(t, `CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(3), e ENUM('a'), f FLOAT); INSERT INTO t VALUES (1, 'abc', 'a', 0.1)`)
@@ -226,7 +262,7 @@ func TestNoValueThatAServerDumpedIsTakenForAMisfit(t *testing.T) {
 			_, err := read(t, dump, name)
 			require.NoError(t, err)
 			for _, fault := range dump.LoadFaults(name) {
-				assert.Regexp(t, "dumped as binary|past the end of its month", fault.Detail, name)
+				assert.Regexp(t, "dumped as binary|past the end of its month|l1e has a label that is not stored as UTF-8", fault.Detail, name)
 			}
 		}
 	}

@@ -265,14 +265,14 @@ func TestAFileOrStdinWorksWhereverAFolderDoes(t *testing.T) {
 		assert.Equal(t, zoo[table.Summary.Table.Table].Digest, table.Digest)
 	}
 
-	unloadable := []string{"json_docs", "orders", "zero_dates"}
+	unloadable := []string{"charsets", "json_docs", "orders", "zero_dates"}
 	for _, sides := range [][2]string{{snapshot, file}, {file, snapshot}, {"-", snapshot}, {snapshot, "-"}} {
 		pipeIn(t, text)
 		report, err := verify.Source(t.Context(), sides[0], sides[1], verify.Options{})
 		require.NoError(t, err)
 		require.Len(t, report.Tables, len(zoo))
 		for _, table := range report.Tables {
-			// MySQL would not load these from the file, which has JSON as binary, and the 31st of February.
+			// MySQL would not load these from the file, which has JSON and a latin1 label as binary, and the 31st of February.
 			if sides[0] != snapshot && slices.Contains(unloadable, table.Table) {
 				assert.Equal(t, diff.ReasonWillNotLoad, table.Reason, table.Table)
 			} else {

@@ -221,6 +221,32 @@ func (d *Domain) hasLabels(value []byte) bool {
 	return true
 }
 
+// KeepsLabelsUnconverted reports whether a value is still one of the column's if
+// the UTF-8 of its labels is taken for text in the column's own character set.
+func (d *Domain) KeepsLabelsUnconverted(value []byte) bool {
+	t := &d.typ
+	if t.Name != "enum" && t.Name != "set" || t.Kind != Text || IsUTF8(t.Charset) {
+		return true
+	}
+	text, isKnown := d.toUTF8(value)
+	if !isKnown {
+		return IsASCII(value)
+	}
+	if !d.charset.Wide() || t.Charset == "utf16le" {
+		return bytes.Equal(text, value)
+	}
+	// The server pads a label with zeros in front, which happens to convert one character to big-endian.
+	for member := range bytes.SplitSeq(text, []byte{','}) {
+		if len(member) > 1 {
+			return false
+		}
+	}
+	return true
+}
+
+// IsPackedText reports whether the type is one of MariaDB's that print as text, and take a binary string for their stored bytes.
+func (t *Type) IsPackedText() bool { return t.Name == "uuid" || t.Name == "inet4" || t.Name == "inet6" }
+
 func (d *Domain) toUTF8(value []byte) (_ []byte, isKnown bool) {
 	switch {
 	case IsUTF8(d.typ.Charset):
