@@ -26,7 +26,7 @@ import (
 
 const (
 	// checkpointVersion changes with anything that an unfinished snapshot depends on. A run resumes only from its own.
-	checkpointVersion = 2
+	checkpointVersion = 3
 	// checkpointPause is the least time between two checkpoints, so a short run writes none.
 	checkpointPause = 500 * time.Millisecond
 	// checkpointShare keeps the writing of checkpoints to a twentieth of the time.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/internal/rows"
+	"github.com/rowproof/rowproof/internal/sql/ddl"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
 	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
@@ -20,8 +21,9 @@ import (
 
 // projection cuts the ignored columns out of a table.
 type projection struct {
-	// ignored names them.
-	ignored []string
+	// ignored names them. hidden has the generated columns too that are named, or are computed from those:
+	// a digest of such a column would be one of the secret.
+	ignored, hidden []string
 	// keepsCell has an item for each column that is read, and keepsFloat for each FLOAT among those.
 	keepsCell, keepsFloat []bool
 }
@@ -36,9 +38,10 @@ func (w *snapshotWriter) ignoreColumns(writers []*tableWriter, parts [][]rowproo
 		return err
 	}
 	for i, writer := range writers {
-		if writer.projection, err = newProjection(writer.table, patterns); err != nil {
+		if writer.projection, err = newProjection(writer.table, writer.generated, patterns); err != nil {
 			return fmt.Errorf("%s: %w", writer.table.TableName, err)
 		}
+		writer.generated = slices.DeleteFunc(writer.generated, writer.projection.hides)
 		parts[i] = writer.projection.parts(parts[i])
 	}
 	return nil
@@ -67,8 +70,8 @@ func everyColumn(t rowproof.Table) []string {
 	return slices.Concat(rows.ColumnNames(t.Columns), t.MissingColumns, t.GeneratedColumns)
 }
 
-// newProjection gives nil for a table that keeps every column.
-func newProjection(table rowproof.Table, patterns pattern.ColumnPatterns) (*projection, error) {
+// newProjection gives nil for a table that keeps every column. Its rows end with the generated ones.
+func newProjection(table rowproof.Table, generated []rowproof.Column, patterns pattern.ColumnPatterns) (*projection, error) {
 	chosen := patterns.Select(everyColumn(table), table.TableName)
 	for _, name := range table.Key {
 		if slices.Contains(chosen, name) {
@@ -81,24 +84,41 @@ func newProjection(table rowproof.Table, patterns pattern.ColumnPatterns) (*proj
 			p.ignored = append(p.ignored, name)
 		}
 	}
-	if p.ignored == nil {
+	if chosen == nil {
 		return nil, nil
 	}
-	for _, column := range table.Columns {
+	p.hidden = slices.Concat(chosen, computedFrom(table, chosen))
+	if p.ignored == nil && !slices.ContainsFunc(generated, p.hides) {
+		return nil, nil
+	}
+	for _, column := range slices.Concat(table.Columns, generated) {
 		columnType, err := mysqltext.ParseType(column.Type, column.Charset)
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", column.Name, err)
 		}
-		keeps := !slices.Contains(p.ignored, column.Name)
+		keeps := !p.hides(column)
 		p.keepsCell = append(p.keepsCell, keeps)
 		if columnType.Kind == mysqltext.Float {
 			p.keepsFloat = append(p.keepsFloat, keeps)
 		}
 	}
-	if !slices.Contains(p.keepsCell, true) {
+	if !slices.Contains(p.keepsCell[:len(table.Columns)], true) {
 		return nil, errors.New("--ignore-column matches every column; leave the table out with --exclude")
 	}
 	return p, nil
+}
+
+// computedFrom names the generated columns that may read any of some columns.
+func computedFrom(table rowproof.Table, columns []string) []string {
+	outline, err := ddl.ReadOutline(table.CreateTable)
+	if err != nil {
+		return table.GeneratedColumns
+	}
+	return outline.ComputedFrom(columns)
+}
+
+func (p *projection) hides(c rowproof.Column) bool {
+	return p != nil && slices.Contains(p.hidden, c.Name)
 }
 
 // describe gives a table as it is stored.

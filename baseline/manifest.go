@@ -61,7 +61,9 @@ type Scope struct {
 // Its name is TableName.Schema and TableName.Table.
 type Table struct {
 	rowproof.Summary
-	Files []File `json:"files"`
+	// GeneratedDigests are of its stored generated columns. A snapshot of a dump has none.
+	GeneratedDigests []GeneratedDigest `json:"generated_digests,omitempty"`
+	Files            []File            `json:"files"`
 }
 
 // File is one Parquet file of a table.
@@ -124,6 +126,11 @@ func (t *Table) validate(paths map[string]bool) error {
 		isStored := slices.ContainsFunc(t.Columns, func(c rowproof.Column) bool { return strings.EqualFold(c.Name, name) })
 		if isStored || !slices.Contains(t.MissingColumns, name) {
 			return fmt.Errorf("it calls the column %s ignored, and does not lack that column", name)
+		}
+	}
+	for _, g := range t.GeneratedDigests {
+		if err := g.validate(t); err != nil {
+			return err
 		}
 	}
 	rows := t.Rows

@@ -117,7 +117,8 @@ func (v resumedView) add(from *leftovers, t tableProgress) (tableProgress, error
 		if then.IgnoredColumns != nil {
 			return t, startOverError("a file of " + then.TableName.String() + ", which has ignored columns, is missing or damaged")
 		}
-		if !slices.Equal(now.Columns, then.Columns) {
+		isNew := func(c rowproof.Column) bool { return !slices.Contains(then.GeneratedColumns, c.Name) }
+		if !slices.Equal(now.Columns, then.Columns) || slices.ContainsFunc(v.Trailing(then.TableName), isNew) {
 			return t, startOverError("the columns of " + then.TableName.String() + " have changed")
 		}
 	}

@@ -121,6 +121,33 @@ func TestAResumedSnapshotIsTheOneThatWasBegun(t *testing.T) {
 	})
 }
 
+func TestAResumedSnapshotHasTheGeneratedValuesOfItsPosition(t *testing.T) {
+	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, ranged+`; ALTER TABLE dense ADD third FLOAT AS (f / 3) STORED FIRST; ALTER TABLE named ADD twice INT AS (n * 2) STORED AFTER id;
+			CREATE TABLE hashed (n INT, next INT AS (n + 1) STORED UNIQUE); INSERT INTO hashed (n) VALUES (1); ANALYZE TABLE dense, named`)
+		_, whole := create(t, s.URL(db), baseline.Options{})
+		dir := filepath.Join(t.TempDir(), "snapshot")
+		for round := range 4 {
+			a := attempt{stopAt: 700}
+			if round > 0 {
+				a.midway = func() { changeRanged(t, s, db, round+10) }
+			}
+			a.run(t, s.URL(db), dir)
+			require.NotContains(t, a.told, "start")
+			changeRanged(t, s, db, round)
+		}
+		var last attempt
+		resumed := last.run(t, s.URL(db), dir)
+		assert.Less(t, last.read, int64(rangedRows*3/2))
+		assert.Equal(t, summaries(whole), summaries(resumed))
+		for i, table := range whole.Tables {
+			assert.Len(t, table.GeneratedDigests, len(table.GeneratedColumns))
+			assert.Equal(t, table.GeneratedDigests, resumed.Tables[i].GeneratedDigests)
+		}
+		requireProved(t, dir, s.URL(db))
+	})
+}
+
 func TestASnapshotOfABusyServerIsResumed(t *testing.T) {
 	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
 		if !s.MariaDB() {

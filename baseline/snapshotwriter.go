@@ -57,9 +57,10 @@ func newSnapshotWriter(dir store.Folder, codec *parquet.Codec, opts Options, lef
 func (w *snapshotWriter) newTableWriter(src *source, name rowproof.TableName) *tableWriter {
 	writer := &tableWriter{
 		source: src, dir: w.dir, path: w.paths[name], codec: w.codec, progressed: w.progressed,
-		table:    rowproof.Table{TableName: name},
-		partSize: cmp.Or(w.opts.PartSize, defaultPartSize),
-		fileTime: cmp.Or(w.opts.fileTime, fileTime),
+		table:         rowproof.Table{TableName: name},
+		generatedSums: make(generatedSums),
+		partSize:      cmp.Or(w.opts.PartSize, defaultPartSize),
+		fileTime:      cmp.Or(w.opts.fileTime, fileTime),
 	}
 	if earlier, resumed := src.earlier[name]; resumed {
 		writer.takeOver(earlier)
@@ -92,6 +93,7 @@ func (w *snapshotWriter) write(ctx context.Context, src *source) (live.Torn, err
 			failures = append(failures, fmt.Errorf("%s: %w", name, err))
 		default:
 			writer.table = table
+			writer.generated = src.Trailing(name)
 			writers = append(writers, writer)
 			parts = append(parts, found)
 		}

@@ -26,6 +26,7 @@ type tableReader interface {
 	Summarize(context.Context, rowproof.TableName, *rowsum.Sum) (rowproof.Summary, error)
 	IsUrgent(rowproof.TableName) bool
 	Division(rowproof.TableName) live.Division
+	Trailing(rowproof.TableName) []rowproof.Column
 }
 
 // dumpReader is a dump as a [tableReader].
@@ -34,6 +35,8 @@ type dumpReader struct{ dumptext.Dump }
 func (dumpReader) IsUrgent(rowproof.TableName) bool { return false }
 
 func (dumpReader) Division(rowproof.TableName) live.Division { return live.Division{} }
+
+func (dumpReader) Trailing(rowproof.TableName) []rowproof.Column { return nil }
 
 // source is what a snapshot is being made from.
 type source struct {
@@ -124,7 +127,7 @@ func sourceOfDump(dump dumptext.Dump, opts Options) (*source, error) {
 }
 
 func viewOptions(opts Options) live.Options {
-	return live.Options{Connections: opts.Threads, Lock: opts.Lock, ExactFloats: true, Memory: opts.Memory, TempDir: opts.TempDir, Limits: opts.Limits}
+	return live.Options{Connections: opts.Threads, Lock: opts.Lock, ExactFloats: true, StoredGenerated: true, Memory: opts.Memory, TempDir: opts.TempDir, Limits: opts.Limits}
 }
 
 // schemasNamed gives a scope's Schemas for the database of an address, which may be none.

@@ -26,6 +26,8 @@ type tableWriter struct {
 	progressed chan<- struct{}
 	// projection is nil unless some of the table's columns are ignored.
 	projection *projection
+	// generated are the stored generated columns with which each row ends.
+	generated []rowproof.Column
 	// inherited are an earlier run's files. Their tasks' numbers are below firstTask.
 	inherited []File
 	firstTask int
@@ -33,10 +35,11 @@ type tableWriter struct {
 	mu      sync.Mutex
 	pending int      // tasks
 	written [][]File // by task
-	// The listed files hold just the rows of the scanned parts, which add up to sum.
-	listed  []File
-	scanned []int
-	sum     rowsum.Sum
+	// The listed files hold just the rows of the scanned parts, which add up to sum and generatedSums.
+	listed        []File
+	scanned       []int
+	sum           rowsum.Sum
+	generatedSums generatedSums
 	// result is set with whole.
 	result Table
 	whole  bool
@@ -64,7 +67,8 @@ func (w *tableWriter) runUnlessTorn(ctx context.Context, t task) error {
 
 // run writes a task's rows. The last task of a table to end also finishes it.
 func (w *tableWriter) run(ctx context.Context, t task) error {
-	out := &taskWriter{table: w, task: t.index, cutAt: time.Now()}
+	ordinary := len(w.projection.describe(w.table).Columns)
+	out := &taskWriter{table: w, task: t.index, cutAt: time.Now(), generated: rowsum.NewGenerated(ordinary, w.generated)}
 	defer out.discard()
 	for n, part := range t.parts {
 		if err := part.Scan(ctx, func(row rowproof.Row) error { return out.write(ctx, row) }); err != nil {
@@ -108,7 +112,7 @@ func (w *tableWriter) finish(ctx context.Context) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.result = Table{Summary: summary, Files: w.files()}
+	w.result = Table{Summary: summary, GeneratedDigests: w.generatedSums.digests(w.generated, w.sum.Count()), Files: w.files()}
 	w.whole = true
 	w.signal()
 	return nil
@@ -125,6 +129,7 @@ func (w *tableWriter) takeOver(earlier tableProgress) {
 	w.inherited = slices.SortedFunc(slices.Values(earlier.Result.Files), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	w.firstTask = earlier.NextTask
 	w.sum, _ = rowsum.Parse(earlier.Result.Digest, earlier.Result.Rows) // parseCheckpoint has read it
+	w.generatedSums.takeOver(earlier.Result)
 	w.listed = slices.Clone(w.inherited)
 	w.scanned = slices.Clone(earlier.Parts)
 	if w.whole = earlier.Whole; w.whole {
@@ -146,8 +151,9 @@ func (w *tableWriter) progress() tableProgress {
 	}
 	return tableProgress{
 		Result: Table{
-			Summary: rowproof.Summary{Table: w.table, Rows: w.sum.Count(), Digest: w.sum.Digest()},
-			Files:   slices.Clone(w.listed),
+			Summary:          rowproof.Summary{Table: w.table, Rows: w.sum.Count(), Digest: w.sum.Digest()},
+			GeneratedDigests: w.generatedSums.digests(w.generated, w.sum.Count()),
+			Files:            slices.Clone(w.listed),
 		},
 		Division: w.source.Division(w.table.TableName),
 		Parts:    slices.Compact(slices.Sorted(slices.Values(w.scanned))),

@@ -23,13 +23,17 @@ type taskWriter struct {
 	count int // of the files that it has begun
 
 	// These are since the last cut.
-	cutAt time.Time
-	parts []int
-	files []File
-	sum   rowsum.Sum
+	cutAt     time.Time
+	parts     []int
+	files     []File
+	sum       rowsum.Sum
+	generated *rowsum.Generated
 }
 
 func (w *taskWriter) write(ctx context.Context, row rowproof.Row) (err error) {
+	if row, err = w.generated.Take(row); err != nil {
+		return err
+	}
 	if w.open == nil {
 		if w.open, err = w.table.createFile(ctx, w.task, w.count); err != nil {
 			return err
@@ -69,8 +73,10 @@ func (w *taskWriter) cut() error {
 	t.listed = append(t.listed, w.files...)
 	t.scanned = append(t.scanned, w.parts...)
 	t.sum.Merge(&w.sum)
+	t.generatedSums.merge(t.generated, w.generated.Sums)
 	t.signal()
 
+	clear(w.generated.Sums)
 	w.cutAt = time.Now()
 	w.parts, w.files, w.sum = nil, nil, rowsum.Sum{}
 	return nil

@@ -67,6 +67,9 @@ func newPlan(manifest *baseline.Manifest, into string, opts Options) (*plan, err
 			}
 		}
 	}
+	if err := p.planGenerated(opts.Recompute); err != nil {
+		return nil, err
+	}
 	if opts.TablesOnly {
 		return p, nil
 	}

@@ -37,6 +37,9 @@ type Options struct {
 	TablesOnly bool
 	// ResetDefiners makes the restoring user the definer of each object, which then runs with that user's privileges.
 	ResetDefiners bool
+	// Recompute names stored generated columns that may come out otherwise than in the original. Each is
+	// "column" or "table.column", with * and ?, or a list with commas. Those that do are listed as unproved.
+	Recompute []string
 	// Progress, if set, is called as rows are loaded and proved. Its Rows counts those loaded.
 	Progress func(rowproof.Progress)
 	// Notify, if set, is told of each stage that follows the rows, and of what an earlier run left.
@@ -63,6 +66,8 @@ type Table struct {
 	Digest string `json:"digest"`
 	// DefaultedColumns are not in the snapshot. Every row has their defaults.
 	DefaultedColumns []string `json:"defaulted_columns,omitempty"`
+	// UnprovedColumns are stored generated ones that the snapshot has no digest of, or that differ as Recompute allows.
+	UnprovedColumns []string `json:"unproved_columns,omitempty"`
 	// Position is set if the table was read at another one than the snapshot's.
 	Position *rowproof.Position `json:"position,omitempty"`
 }

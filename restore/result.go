@@ -38,7 +38,10 @@ func (p *plan) result() *Result {
 	}
 	for _, t := range p.tables {
 		p.addTableCaveats(t)
-		r.Tables = append(r.Tables, Table{TableName: t.Name, Rows: t.stored.Rows, Digest: t.stored.Digest, DefaultedColumns: t.Absent, Position: t.stored.Position})
+		r.Tables = append(r.Tables, Table{
+			TableName: t.Name, Rows: t.stored.Rows, Digest: t.stored.Digest,
+			DefaultedColumns: t.Absent, UnprovedColumns: t.generated.unproved(), Position: t.stored.Position,
+		})
 	}
 	for _, o := range p.allObjects() {
 		r.Objects = append(r.Objects, Object{Kind: o.Kind, Schema: o.Schema, Name: o.Name})
@@ -59,8 +62,11 @@ func (p *plan) addTableCaveats(t *table) {
 		}
 		p.caveat("%s: %s the column %s, so every row has its default", t.Name, why, sqltext.Name(column))
 	}
-	for _, column := range t.ZoneDependent() {
-		p.caveat("%s: the generated column %s was computed again in UTC, and may differ for rows that were written in another time zone", t.Name, sqltext.Name(column))
+	for _, column := range t.generated.unrecorded {
+		p.caveat("%s: the generated column %s was computed again, and the snapshot has no digest to prove it by", t.Name, sqltext.Name(column))
+	}
+	for _, column := range t.generated.differing {
+		p.caveat("%s: the generated column %s has other values than in the original, as --recompute allows", t.Name, sqltext.Name(column))
 	}
 	for _, column := range t.DoubtfulDefaults() {
 		p.caveat("%s: the default of %s has a ?, which is also how some servers print an emoji; check it", t.Name, sqltext.Name(column))

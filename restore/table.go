@@ -21,9 +21,10 @@ import (
 // table is one of the snapshot's on its way to the server.
 type table struct {
 	*load.Table
-	stored   *baseline.Table
-	database *database
-	source   rows.Table
+	stored    *baseline.Table
+	database  *database
+	source    rows.Table
+	generated generatedColumns
 	// proofGauge is its share of the progress for the indexes and the proof.
 	proofGauge *rows.Gauge
 
@@ -123,7 +124,13 @@ func (t *table) prove(ctx context.Context, s *load.Session) error {
 	const progressRows = 10_000
 	var held sums
 	t.proofGauge.Begin(float64(t.stored.Rows))
-	err := s.ReadBack(ctx, t.Table, func(row rowproof.Row) error {
+	columns := t.generated.toRead()
+	generated := rowsum.NewGenerated(len(t.stored.Columns), columns)
+	err := s.ReadBack(ctx, t.Table, columns, func(row rowproof.Row) error {
+		row, err := generated.Take(row)
+		if err != nil {
+			return err
+		}
 		held.add(row)
 		if held.text.Count()%progressRows == 0 {
 			t.proofGauge.Advance(0, progressRows)
@@ -137,7 +144,7 @@ func (t *table) prove(ctx context.Context, s *load.Session) error {
 	case held.text.Count() != t.stored.Rows:
 		return fmt.Errorf("%w: it holds %d rows, and the snapshot has %d", ErrChanged, held.text.Count(), t.stored.Rows)
 	case held.text.Digest() == t.stored.Digest && held.exact.Digest() == t.decoded.exact.Digest():
-		return nil
+		return t.proveGenerated(generated.Sums)
 	}
 	changed, err := t.changedColumns(ctx, s)
 	if err != nil || changed == nil {
@@ -146,10 +153,7 @@ func (t *table) prove(ctx context.Context, s *load.Session) error {
 	return fmt.Errorf("%w in %s; restore to a server of the kind and version that the snapshot is of", ErrChanged, listSome(changed))
 }
 
-func isFloat(c rowproof.Column) bool {
-	typ, _ := mysqltext.ParseType(c.Type, c.Charset) // the manifest's types have been checked
-	return typ.Kind == mysqltext.Float
-}
+func isFloat(c rowproof.Column) bool { return mysqltext.IsFloat(c.Type) }
 
 func (t *table) hasFloat() bool { return slices.ContainsFunc(t.stored.Columns, isFloat) }
 
@@ -163,7 +167,7 @@ func (t *table) changedColumns(ctx context.Context, s *load.Session) (names []st
 	if err != nil {
 		return nil, err
 	}
-	if err := s.ReadBack(ctx, t.Table, held.add); err != nil {
+	if err := s.ReadBack(ctx, t.Table, nil, held.add); err != nil {
 		return nil, err
 	}
 	for i, c := range t.stored.Columns {

@@ -154,16 +154,6 @@ func TestProgressEndsWithEveryRow(t *testing.T) {
 	assert.InDelta(t, 1, last.Fraction, 1e-6)
 }
 
-func TestAStoredColumnThatDependsOnTheTimeZoneIsNamed(t *testing.T) {
-	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
-		_, dir := snapshotOfScript(t, s, `CREATE TABLE t (id INT, paid TIMESTAMP NULL,
-			paid_on DATE AS (DATE(paid)) STORED, next INT AS (id + 1) STORED, paid_in INT AS (YEAR(paid)) VIRTUAL)`)
-		result := mustRestore(t, dir, s.URL(freeName(t, s)), restore.Options{})
-		require.Len(t, result.Caveats, 1)
-		assert.Contains(t, result.Caveats[0], "`paid_on` was computed again in UTC")
-	})
-}
-
 func TestADefaultWithAnEmojiIsKeptOrNamed(t *testing.T) {
 	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
 		_, dir := snapshotOfScript(t, s, `SET NAMES utf8mb4;

@@ -19,6 +19,7 @@ type restoreFlags struct {
 	threads       threads
 	tablesOnly    bool
 	resetDefiners bool
+	recompute     []string
 }
 
 func (s *session) restoreCommand() *cobra.Command {
@@ -50,6 +51,7 @@ or the server changed a value; 2 error.`,
 	cmd.Flags().Var(&flags.threads, "threads", "load on `N` connections (default: the CPU count, at most 4)")
 	cmd.Flags().BoolVar(&flags.tablesOnly, "tables-only", false, "leave out the views, routines, triggers and events")
 	cmd.Flags().BoolVar(&flags.resetDefiners, "reset-definers", false, "make TARGET's user the definer of each view, routine, trigger and event")
+	cmd.Flags().StringArrayVar(&flags.recompute, "recompute", nil, "let the stored generated column `NAME`, or table.column, with * and ?, come back with other values; repeatable")
 	s.register(cmd.Flags())
 	return cmd
 }
@@ -61,6 +63,7 @@ func (s *session) restore(ctx context.Context, snapshot, target string, flags re
 		Threads:       int(flags.threads),
 		TablesOnly:    flags.tablesOnly,
 		ResetDefiners: flags.resetDefiners,
+		Recompute:     flags.recompute,
 		Progress:      bar.update,
 		Notify:        func(message string) { s.log.say(levelInfo, message) },
 	})
@@ -76,6 +79,7 @@ func (s *session) restore(ctx context.Context, snapshot, target string, flags re
 	for _, t := range result.Tables {
 		s.run.Rows += t.Rows
 	}
+	s.run.UnprovedColumns = new(countUnproved(result))
 	defer s.warn(restoreWarnings(result))
 	return s.emit(func(w io.Writer) error {
 		if s.unattended.format == formatJSON {
@@ -121,11 +125,21 @@ func printRestored(w io.Writer, result *restore.Result) error {
 		p.Line("%s  %s  %s", names.Left(t.TableName.String()), counts.Right(report.Number(t.Rows)), t.Digest)
 	}
 	p.Line("restored and proved: %s, %s", counted(int64(len(result.Tables)), "table"), counted(rows, "row"))
+	if unproved := countUnproved(result); unproved > 0 {
+		p.Line("unproved: %s", counted(unproved, "stored generated column"))
+	}
 	if made := countObjects(result.Objects); made != nil {
 		p.Line("created: %s", strings.Join(made, ", "))
 	}
 	printReplayPosition(p, result.Position)
 	return p.Flush()
+}
+
+func countUnproved(result *restore.Result) (columns int64) {
+	for _, t := range result.Tables {
+		columns += int64(len(t.UnprovedColumns))
+	}
+	return columns
 }
 
 func counted(n int64, noun string) string {

@@ -31,9 +31,14 @@ type Run struct {
 	Report   *diff.Report
 	Rows     int64
 	DataTime time.Time
+	// UnprovedColumns is set by a restore.
+	UnprovedColumns *int64
 	// Snapshots counts those of a run over a whole folder, by what became of them.
 	Snapshots map[string]int
 }
+
+// unprovedColumnsHelp is shared, since a collector refuses two texts for one metric.
+const unprovedColumnsHelp = "The columns that were left unproved, in all the tables."
 
 type gauges struct {
 	registry *prometheus.Registry
@@ -85,6 +90,9 @@ func Write(out io.Writer, run Run) error {
 	if !run.DataTime.IsZero() {
 		g.set("snapshot_age_seconds", "The age of the snapshot's data when the run ended.", run.Ended.Sub(run.DataTime).Seconds())
 		g.set("snapshot_timestamp_seconds", "When the snapshot's data is from.", float64(run.DataTime.Unix()))
+	}
+	if run.UnprovedColumns != nil {
+		g.set("unproved_columns", unprovedColumnsHelp, float64(*run.UnprovedColumns))
 	}
 	for result, count := range run.Snapshots {
 		g.set("snapshots", "The snapshots with each verdict of verify --all, or each action of prune.", float64(count), "result", result)
@@ -147,7 +155,7 @@ func (g *gauges) lag(r *diff.Report) {
 // unproved gives no series to a table that is wholly proved, since those would have no bound.
 func (g *gauges) unproved(u report.Unproved) {
 	g.set("unproved_rows", "The rows that obstacles left unproved, in all the tables.", float64(u.Rows))
-	g.set("unproved_columns", "The columns that obstacles left unproved, in all the tables.", float64(u.Columns))
+	g.set("unproved_columns", unprovedColumnsHelp, float64(u.Columns))
 	for _, t := range u.Tables {
 		c, name := t.Coverage, t.TableName.String()
 		g.set("table_unproved_rows", "The unproved rows of each table that has something unproved.", float64(c.UnprovedRows), "table", name)

@@ -33,6 +33,8 @@ type liveTable struct {
 	logged []rewind.Column
 	// computed are the generated columns that are among its Columns.
 	computed []string
+	// trailing are the generated columns that are among its Columns for Options.StoredGenerated.
+	trailing []string
 	pin      pin
 	engine   string
 	// created changes when DDL replaces the table.
@@ -146,12 +148,12 @@ func (c catalog) rows(ctx context.Context, view, columns, order string) (map[row
 
 func (c catalog) columns(ctx context.Context) (map[rowproof.TableName][][]string, error) {
 	// EXTRA cannot tell a generated column: it says DEFAULT_GENERATED for an expression default.
-	return c.rows(ctx, "COLUMNS", "COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, GENERATION_EXPRESSION", "ORDER BY ORDINAL_POSITION")
+	return c.rows(ctx, "COLUMNS", "COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, GENERATION_EXPRESSION, EXTRA LIKE '%STORED GENERATED%'", "ORDER BY ORDINAL_POSITION")
 }
 
 // describe builds each table from its columns, as columns gave them. It asks for their definitions on all the sessions.
-// computed has the generated columns to read.
-func (c catalog) describe(ctx context.Context, sessions []*conn.Session, columns map[rowproof.TableName][][]string, computed map[rowproof.TableName][]string) (map[rowproof.TableName]*liveTable, error) {
+// computed has the generated columns to read like any other. With trailing, the stored ones are read too.
+func (c catalog) describe(ctx context.Context, sessions []*conn.Session, columns map[rowproof.TableName][][]string, computed map[rowproof.TableName][]string, trailing bool) (map[rowproof.TableName]*liveTable, error) {
 	stats, err := c.rows(ctx, "TABLES", "ENGINE, CAST(CREATE_TIME AS BINARY), TABLE_ROWS, DATA_LENGTH, TABLE_TYPE", "")
 	if err != nil {
 		return nil, err
@@ -180,7 +182,7 @@ func (c catalog) describe(ctx context.Context, sessions []*conn.Session, columns
 	for name, t := range tables {
 		t.computed = computed[name]
 		if t.err == nil {
-			t.err = t.setColumns(columns[name])
+			t.err = t.setColumns(columns[name], trailing)
 		}
 		t.setKey(indexes[name])
 		for _, row := range stats[name] {
@@ -208,12 +210,18 @@ func (c catalog) showCreate(ctx context.Context, t *liveTable) (string, error) {
 	return rows[0][1], nil
 }
 
-func (t *liveTable) setColumns(rows [][]string) error {
+func (t *liveTable) setColumns(rows [][]string, trailing bool) error {
 	for _, row := range rows {
 		leftOut := isGenerated(row) && !slices.Contains(t.computed, row[0])
-		t.logged = append(t.logged, rewind.Column{Name: row[0], Type: row[1], Charset: row[2], Generated: leftOut})
 		if leftOut {
 			t.GeneratedColumns = append(t.GeneratedColumns, row[0])
+		}
+		if leftOut && trailing && isStoredGenerated(row) {
+			t.trailing = append(t.trailing, row[0])
+			leftOut = false
+		}
+		t.logged = append(t.logged, rewind.Column{Name: row[0], Type: row[1], Charset: row[2], Generated: leftOut})
+		if leftOut {
 			continue
 		}
 		column := rowproof.Column{Name: row[0], Type: row[1], Charset: mysqltext.CharsetName(row[2])}
@@ -223,7 +231,7 @@ func (t *liveTable) setColumns(rows [][]string) error {
 		}
 		t.Columns, t.types = append(t.Columns, column), append(t.types, typ)
 	}
-	if len(t.Columns) == 0 {
+	if len(t.Columns) == len(t.trailing) {
 		return errors.New("the table has no stored column that the user may read")
 	}
 	return nil
@@ -237,7 +245,7 @@ func (t *liveTable) setKey(rows [][]string) {
 		var key []string
 		for ; len(rows) > 0 && rows[0][0] == index; rows = rows[1:] {
 			name, nullable, prefix, direction := rows[0][1], rows[0][2], rows[0][3], rows[0][4]
-			at := slices.IndexFunc(t.Columns, func(c rowproof.Column) bool { return c.Name == name })
+			at := slices.IndexFunc(t.Columns, func(c rowproof.Column) bool { return c.Name == name && !t.isTrailing(c) })
 			key, usable = append(key, name), usable && at >= 0 && nullable == ""
 			// MySQL 5.7 gives no direction here, and has no descending index.
 			if sorted = sorted && at >= 0 && prefix == "" && direction != "D"; sorted {

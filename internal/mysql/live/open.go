@@ -65,7 +65,7 @@ func (v *View) tryOpen(ctx context.Context, align func(aligner) (alignment, erro
 	if err != nil {
 		return false, err
 	}
-	if v.tables, err = c.describe(ctx, v.sessions, before, wanted); err != nil {
+	if v.tables, err = c.describe(ctx, v.sessions, before, wanted, v.storedGenerated); err != nil {
 		return false, err
 	}
 	began := time.Now()

@@ -41,7 +41,7 @@ func (v *View) Summarize(ctx context.Context, name rowproof.TableName, sum *rows
 	}
 	t.end(errFinished)
 	position, err := v.positionOf(ctx, t)
-	summary := rowproof.Summary{Table: t.Table, Rows: sum.Count(), Digest: sum.Digest(), Caveats: []string{}}
+	summary := rowproof.Summary{Table: t.described(), Rows: sum.Count(), Digest: sum.Digest(), Caveats: []string{}}
 	if t.versioned {
 		summary.Caveats = append(summary.Caveats, "the table is system-versioned, and only its current rows are read, without their history")
 	}

@@ -115,11 +115,11 @@ func (v *View) ReadRest(name rowproof.TableName, kept Kept) ([]rowproof.Part, er
 			opts := v.past.opts
 			store := overlay.NewStore(opts.TempDir, cmp.Or(opts.Memory, spill.DefaultMemory)/int64(len(v.sessions)))
 			defer store.Close()
-			held := func(visit func([]byte) error) error { return kept.Scan(ctx, visit) }
+			held := func(visit func([]byte) error) error { return kept.Scan(ctx, t.padTrailing(visit)) }
 			return p.undo.RestoreOthers(ctx, store, held, asRows(emit))
 		}
 	}
-	return parts, nil
+	return t.moveTrailing(parts), nil
 }
 
 // follow takes over a recorded division. It reports whether that fits the table, and fixes each finished range.

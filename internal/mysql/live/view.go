@@ -30,6 +30,8 @@ type Options struct {
 	Reaches func(schema string) bool
 	// StoredElsewhere is as in [rows.Request].
 	StoredElsewhere func(context.Context, rowproof.TableName, []string) ([]string, error)
+	// StoredGenerated has each row end with the table's stored generated columns. See [View.Trailing].
+	StoredGenerated bool
 	// Connections is how many to read on. The default is the CPU count, up to 4.
 	Connections int
 	// Lock gets the position under a brief LOCK TABLES ... READ.
@@ -85,6 +87,7 @@ type View struct {
 
 	quietWait       time.Duration
 	exactFloats     bool
+	storedGenerated bool
 	storedElsewhere func(context.Context, rowproof.TableName, []string) ([]string, error)
 	// leastPart is the size in bytes below which a key range is not worth its queries.
 	leastPart int64
@@ -142,6 +145,7 @@ func dial(ctx context.Context, source string, opts Options, quietWait time.Durat
 // hold opens the other sessions, and a snapshot on each.
 func (v *View) hold(ctx context.Context, opts Options) error {
 	v.exactFloats = opts.ExactFloats
+	v.storedGenerated = opts.StoredGenerated
 	v.storedElsewhere = opts.StoredElsewhere
 	err := v.guard.Do(ctx, func(ctx context.Context) error { return v.connect(ctx, v.past.opts.Address, opts) })
 	if err == nil {
@@ -269,7 +273,7 @@ func (v *View) Describe(name rowproof.TableName) (rowproof.Table, error) {
 	if err != nil {
 		return rowproof.Table{TableName: name}, err
 	}
-	return t.Table, nil
+	return t.described(), nil
 }
 
 // Read describes a table and divides its rows into parts. There are several
@@ -280,7 +284,7 @@ func (v *View) Read(ctx context.Context, name rowproof.TableName) (rowproof.Tabl
 		return rowproof.Table{TableName: name}, nil, err
 	}
 	parts, err := v.parts(ctx, t, t.allColumns(), "")
-	return t.Table, parts, err
+	return t.described(), t.moveTrailing(parts), err
 }
 
 // Select is like Read, but has the server send less.

@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/rowproof/rowproof"
@@ -11,10 +12,14 @@ import (
 	"github.com/rowproof/rowproof/internal/sql/sqltext"
 )
 
-// ReadBack passes each row that the server holds, with the exact value of each FLOAT.
-func (s *Session) ReadBack(ctx context.Context, t *Table, emit func(rowproof.Row) error) error {
+// ReadBack passes each row that the server holds, with the exact value of each FLOAT. A row ends with the generated columns that are given.
+func (s *Session) ReadBack(ctx context.Context, t *Table, generated []rowproof.Column, emit func(rowproof.Row) error) error {
+	trailing, err := newColumns(generated)
+	if err != nil {
+		return err
+	}
 	var fields, exact []conn.Field
-	for _, c := range t.columns {
+	for _, c := range slices.Concat(t.columns, trailing) {
 		name := sqltext.Name(c.name)
 		fields = append(fields, conn.Field{SQL: name, Type: c.typ})
 		if c.typ.Kind == mysqltext.Float {

@@ -101,7 +101,10 @@ func firstLateKey(outline ddl.Outline) int {
 // ForeignKeys lists the table's. A parent's path is as the snapshot has it.
 func (t *Table) ForeignKeys() []ddl.ForeignKey { return t.outline.Table.ForeignKeys }
 
-// ZoneDependent names the stored generated columns that may come out otherwise than in the original, since rows are loaded in UTC.
+// StoredGenerated names the columns that the server computes as the rows are loaded.
+func (t *Table) StoredGenerated() []string { return t.outline.StoredGenerated() }
+
+// ZoneDependent names the generated columns that may come out otherwise than in the original, since rows are loaded in UTC.
 func (t *Table) ZoneDependent() []string { return t.outline.ZoneDependent() }
 
 // DoubtfulDefaults names the columns whose default the original's server may have printed wrongly.

@@ -89,28 +89,6 @@ func (r Reader) item(tokens sqltext.Tokens, text string) Item {
 	return item
 }
 
-// ZoneDependent names the stored generated columns whose values may depend on the time zone of the session that wrote the row.
-func (o Outline) ZoneDependent() (names []string) {
-	needsZone := func(t sqltext.Token) bool {
-		isTimestamp := func(c Column) bool {
-			return strings.EqualFold(c.Name, t.Text) && strings.HasPrefix(strings.ToLower(c.Type), "timestamp")
-		}
-		return t.IsAny("FROM_UNIXTIME", "UNIX_TIMESTAMP") || canName(t) && slices.ContainsFunc(o.Table.Columns, isTimestamp)
-	}
-	for _, item := range o.Items {
-		if item.Column == nil || item.Column.Generated != Computed {
-			continue
-		}
-		l := sqltext.Lexer{Text: item.Text}
-		l.Until("AS")
-		rest, _ := l.Until(";")
-		if rest.Has("STORED") && slices.ContainsFunc(rest, needsZone) {
-			names = append(names, item.Column.Name)
-		}
-	}
-	return names
-}
-
 // DoubtfulDefaults names the columns whose default has a ? that may stand for an emoji, which MariaDB and MySQL 5.7 print so.
 func (o Outline) DoubtfulDefaults() (names []string) {
 	holdEmoji := []string{"utf8mb4", "utf16", "utf16le", "utf32", "gb18030"}

@@ -170,3 +170,9 @@ func intBits(name string) int {
 	}
 	return 32
 }
+
+// IsFloat reports whether a column's type, as SHOW CREATE TABLE spells it, is a FLOAT.
+func IsFloat(columnType string) bool {
+	typ, err := ParseType(columnType, "")
+	return err == nil && typ.Kind == Float
+}
