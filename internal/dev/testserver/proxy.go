@@ -26,6 +26,8 @@ type Relay struct {
 	Silent atomic.Bool
 	// Delay, in nanoseconds, comes before each request is passed on.
 	Delay atomic.Int64
+	// Rewrite, if set, may change each request on its way.
+	Rewrite atomic.Pointer[func(request []byte)]
 }
 
 // Relay listens on a loopback address, such as [::1]:0, until the test ends.
@@ -60,6 +62,9 @@ type delayed struct {
 
 func (d delayed) Write(p []byte) (int, error) {
 	time.Sleep(time.Duration(d.Delay.Load()))
+	if rewrite := d.Rewrite.Load(); rewrite != nil {
+		(*rewrite)(p)
+	}
 	d.Sent.Add(int64(len(p)))
 	return d.out.Write(p)
 }

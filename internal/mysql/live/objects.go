@@ -47,7 +47,7 @@ func (v *View) Objects(ctx context.Context, schemas []string) (rowproof.Objects,
 func (v *View) askCatalog(ctx context.Context, query string) (records []map[string]string, refusal, err error) {
 	err = v.pool.with(ctx, func(ctx context.Context, s *conn.Session) (err error) {
 		records, err = s.Records(ctx, query)
-		if conn.Code(err) != 0 && ctx.Err() == nil {
+		if isRefusal(err) {
 			refusal = err
 			return nil
 		}
@@ -65,7 +65,6 @@ type objectReader struct {
 }
 
 func (r *objectReader) readGrants(ctx context.Context) error {
-	const codeOptionPrevents = 1290 // skip-grant-tables
 	lines, refusal, err := r.view.askCatalog(ctx, "SHOW GRANTS")
 	r.unrestricted = conn.Code(refusal) == codeOptionPrevents
 	for _, line := range lines {

@@ -1,6 +1,9 @@
 package live_test
 
 import (
+	"bytes"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,5 +40,36 @@ func TestReadingObjectsKeepsTheReadViewAndHoldsNoLock(t *testing.T) {
 			}))
 		}
 		assert.Equal(t, 1, rows)
+	})
+}
+
+// The statement that reads a view is swapped for one that makes the server fail.
+func TestOnlyARefusalMakesAnObjectLacking(t *testing.T) {
+	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
+		name := strings.Repeat("v", 60)
+		db := s.Database(t, "CREATE TABLE t (id INT); CREATE VIEW "+name+" AS SELECT 1")
+		relay := s.Relay(t, "127.0.0.1:0")
+		objectsWith := func(failing string) (rowproof.Objects, error) {
+			relay.Rewrite.Store(new(func(request []byte) {
+				if at := bytes.Index(request, []byte("SHOW CREATE VIEW")); at >= 0 {
+					copy(request[at:], failing+strings.Repeat(" ", len(request)))
+				}
+			}))
+			view, err := live.Open(t.Context(), "mysql://root@"+relay.Addr+"/"+db+"?ssl-mode=DISABLED", live.Options{Connections: 1})
+			require.NoError(t, err)
+			defer view.Close(t.Context())
+			return view.Objects(t.Context(), []string{db})
+		}
+		signal := func(code int) string { return fmt.Sprint("SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = ", code) }
+
+		const shutdown, lockTimeout, interrupted, statementTimeout, denied = 1053, 1205, 1317, 3024, 1142
+		for _, code := range []int{shutdown, lockTimeout, interrupted, statementTimeout} {
+			_, err := objectsWith(signal(code))
+			assert.ErrorContains(t, err, fmt.Sprint(code))
+		}
+		objects, err := objectsWith(signal(denied))
+		require.NoError(t, err)
+		require.Len(t, objects.Lacking, 1)
+		assert.Equal(t, name, objects.Lacking[0].Name)
 	})
 }
