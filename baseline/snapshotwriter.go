@@ -13,6 +13,7 @@ import (
 	"github.com/rowproof/rowproof/internal/format/parquet"
 	"github.com/rowproof/rowproof/internal/mysql/live"
 	"github.com/rowproof/rowproof/internal/rows"
+	"github.com/rowproof/rowproof/internal/sql/ddl"
 	"github.com/rowproof/rowproof/internal/store"
 )
 
@@ -93,6 +94,7 @@ func (w *snapshotWriter) write(ctx context.Context, src *source) (live.Torn, err
 			failures = append(failures, fmt.Errorf("%s: %w", name, err))
 		default:
 			writer.table = table
+			writer.table.CreateTable = ddl.WithHexDefaults(table.CreateTable)
 			writer.generated = src.Trailing(name)
 			writers = append(writers, writer)
 			parts = append(parts, found)

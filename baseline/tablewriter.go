@@ -11,6 +11,7 @@ import (
 	"github.com/rowproof/rowproof/internal/format/parquet"
 	"github.com/rowproof/rowproof/internal/mysql/live"
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
+	"github.com/rowproof/rowproof/internal/sql/ddl"
 	"github.com/rowproof/rowproof/internal/store"
 )
 
@@ -101,6 +102,7 @@ func (w *tableWriter) finish(ctx context.Context) error {
 		return err
 	}
 	summary.Table = w.projection.describe(summary.Table)
+	summary.CreateTable = ddl.WithHexDefaults(summary.CreateTable)
 	if w.sum.Count() == 0 { // readers still need its columns
 		empty, err := w.createFile(ctx, 0, 0)
 		if err != nil {

@@ -72,7 +72,7 @@ func (p *plan) addTableCaveats(t *table) {
 		p.caveat("%s: the default of %s has a ?, which is also how some servers print an emoji; check it", t.Name, sqltext.Name(column))
 	}
 	if strings.ContainsRune(t.stored.CreateTable, utf8.RuneError) {
-		p.caveat("%s: its definition had bytes that are not UTF-8, which a manifest cannot hold; check its defaults", t.Name)
+		p.caveat("%s: its definition had bytes that are not UTF-8, which a manifest cannot hold; check its defaults and labels", t.Name)
 	}
 	if own := t.stored.Position; own != nil && p.manifest.Position.Exact {
 		p.caveat("%s was not read at the snapshot's position, so a replay from there may be wrong for it", t.Name)

@@ -169,3 +169,18 @@ func TestADefaultWithAnEmojiIsKeptOrNamed(t *testing.T) {
 		assert.Contains(t, result.Caveats[0], "the default of `face`")
 	})
 }
+
+func TestADefaultThatIsNotUTF8ComesBack(t *testing.T) {
+	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
+		columns := "a BINARY(3) DEFAULT X'FF00FE', b VARBINARY(9) DEFAULT X'275C0A80C3', c VARBINARY(9) DEFAULT X'F09F9880', d VARCHAR(3) CHARSET latin1 DEFAULT X'E9'"
+		if s.MariaDB() {
+			columns += ", e BLOB DEFAULT X'FF27', f BLOB DEFAULT '\xff\xfe'"
+		}
+		db, dir := snapshotOfScript(t, s, "SET NAMES binary; CREATE TABLE t ("+columns+"); SET NAMES utf8mb4")
+		restored := freeName(t, s)
+		result := mustRestore(t, dir, s.URL(restored), restore.Options{})
+		assert.Empty(t, result.Caveats)
+		s.Exec(t, "INSERT INTO "+db+".t VALUES (); INSERT INTO "+restored+".t VALUES ()")
+		assert.Equal(t, query(t, s, "SELECT * FROM %s.t", db), query(t, s, "SELECT * FROM %s.t", restored))
+	})
+}

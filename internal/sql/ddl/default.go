@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rowproof/rowproof/internal/sql/sqltext"
 )
@@ -80,4 +81,25 @@ func readHex(digits string, end int) ([]byte, int) {
 		return nil, 0
 	}
 	return value, end
+}
+
+// WithHexDefaults spells each string default that is not UTF-8 in hex, so that JSON can hold the definition.
+// MariaDB and MySQL 5.7 print the bytes of a binary column's default as they are.
+func WithHexDefaults(createTable string) string {
+	if utf8.ValidString(createTable) {
+		return createTable
+	}
+	var out strings.Builder
+	copied := 0
+	lexer := sqltext.Lexer{Text: createTable}
+	var before sqltext.Token
+	for token := lexer.Next(); !token.AtEnd(); token = lexer.Next() {
+		if before.Is("DEFAULT") && token.Quote == '\'' && !utf8.ValidString(token.Text) {
+			out.WriteString(createTable[copied:token.Start])
+			out.WriteString("x'" + hex.EncodeToString([]byte(token.Text)) + "'")
+			copied = token.End
+		}
+		before = token
+	}
+	return out.String() + createTable[copied:]
 }
