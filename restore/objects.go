@@ -32,19 +32,12 @@ func (r *run) tryObjects(ctx context.Context) error {
 // createObjects makes the routines and events, and then the views, which may call functions. It carries on past a failure.
 func (r *run) createObjects(ctx context.Context) error {
 	var views, others []*load.Object
-	var existing []string
 	for _, o := range r.objects {
-		switch {
-		case r.databaseOf(o).found.Has(load.NamespaceOf(o.Kind), o.Name):
-			existing = append(existing, o.String())
-		case o.Kind == rowproof.ObjectView:
+		if o.Kind == rowproof.ObjectView {
 			views = append(views, o)
-		default:
+		} else {
 			others = append(others, o)
 		}
-	}
-	if existing != nil {
-		r.caveat("these are taken to be the earlier run's, and are left as they are: %s", listSome(existing))
 	}
 	failures := r.createInRounds(ctx, others)
 	failures = append(failures, r.createInRounds(ctx, views)...)
@@ -64,7 +57,7 @@ func (r *run) createInRounds(ctx context.Context, pending []*load.Object) (failu
 		var waiting []*load.Object
 		var unmet []error
 		for _, o := range pending {
-			err := r.control.CreateObject(ctx, o)
+			err := r.createUnlessThere(ctx, o)
 			if err == nil {
 				continue
 			}
@@ -82,4 +75,12 @@ func (r *run) createInRounds(ctx context.Context, pending []*load.Object) (failu
 		pending = waiting
 	}
 	return failures
+}
+
+// createUnlessThere accepts an object that an earlier run has made.
+func (r *run) createUnlessThere(ctx context.Context, o *load.Object) error {
+	if r.databaseOf(o).found.Has(load.NamespaceOf(o.Kind), o.Name) {
+		return r.checkSame(ctx, o, nil)
+	}
+	return r.control.CreateObject(ctx, o)
 }

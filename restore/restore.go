@@ -19,7 +19,7 @@ import (
 
 // The errors that a caller may want to tell apart, with [errors.Is].
 var (
-	// ErrExists reports a name that is taken on the server. Nothing was written.
+	// ErrExists reports a name that is taken on the server. Nothing was written, unless the run was finishing an earlier one.
 	ErrExists = errors.New("restore never overwrites")
 	// ErrDamaged reports a snapshot that is not as it was written.
 	ErrDamaged = errors.New("the snapshot is damaged")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rowproof/rowproof"
@@ -86,38 +85,6 @@ func (r *run) claims() (claims []*load.Claim) {
 		}
 	}
 	return claims
-}
-
-// adoptPublished takes over an earlier run of the same restore that ended after its tables got their names.
-func (r *run) adoptPublished() bool {
-	work := r.work()
-	var claims []*load.Claim
-	for _, d := range r.databases {
-		i := slices.IndexFunc(d.found.Claims, func(c *load.Claim) bool { return c.Published && c.Work == work })
-		if i < 0 {
-			return false
-		}
-		claims = append(claims, d.found.Claims[i])
-	}
-	for _, t := range r.tables {
-		if !t.database.found.Has(load.Tables, t.Name.Table) {
-			return false
-		}
-	}
-	for i, d := range r.databases {
-		d.claim = claims[i]
-	}
-	return true
-}
-
-// proveAgain does not take an earlier run's word, since its tables have been open to writes.
-func (r *run) proveAgain(ctx context.Context) error {
-	r.notify("an earlier run has put the tables in place; proving them again, and finishing that run")
-	err := r.fillAndProve(ctx)
-	if errors.Is(err, ErrChanged) { // it was a user, and not the server
-		return fmt.Errorf("%w, and a table has been written to since an earlier run put it in place; create the remaining objects with --table", ErrExists)
-	}
-	return err
 }
 
 func (r *run) restoreTables(ctx context.Context) error {

@@ -22,7 +22,7 @@ const (
 	claimPrefix     = "_rowproof_"
 	publishedSuffix = "_published"
 	claimComment    = "An unfinished rowproof restore. Run it again. "
-	// probeSuffix names the view by which a definer is tried.
+	// probeSuffix names what is made only for a moment: to try a definer, or to compare an object.
 	probeSuffix = "_0"
 	// lockSeconds lets the server notice that a killed run's connection has closed.
 	lockSeconds = 5
@@ -58,6 +58,8 @@ func (c *Claim) sql() string {
 
 // StagingName names the run's nth table, counted from 0.
 func (c *Claim) StagingName(n int) string { return fmt.Sprintf("%s_%d", c.stem, n+1) }
+
+func (c *Claim) probeName() string { return c.stem + probeSuffix }
 
 func (c *Claim) owns(table string) bool {
 	found := stagingName.FindStringSubmatch(table)
@@ -104,8 +106,11 @@ func (s *Session) Publish(ctx context.Context, claims []*Claim, tables []*Table)
 	return nil
 }
 
-// Clear drops a claim's staging tables, and then the claim. The session must have the database's lock.
+// Clear drops a claim's probes and staging tables, and then the claim. The session must have the database's lock.
 func (s *Session) Clear(ctx context.Context, c *Claim) error {
+	if err := s.DropProbes(ctx, c); err != nil {
+		return err
+	}
 	tables, err := s.listTables(ctx, c.Schema)
 	if err != nil {
 		return err
@@ -114,11 +119,7 @@ func (s *Session) Clear(ctx context.Context, c *Claim) error {
 		if !c.owns(t.name) {
 			continue
 		}
-		kind := "TABLE"
-		if t.isView {
-			kind = "VIEW"
-		}
-		if err := s.conn.Exec(ctx, "DROP "+kind+" "+sqltext.Table(c.Schema, t.name)); err != nil {
+		if err := s.conn.Exec(ctx, "DROP TABLE "+sqltext.Table(c.Schema, t.name)); err != nil {
 			return err
 		}
 	}

@@ -56,13 +56,12 @@ func (d *Database) Has(space Namespace, name string) bool { return d.names[d.ent
 
 type listedTable struct {
 	name, comment string
-	isView        bool
 }
 
 func (s *Session) listTables(ctx context.Context, schema string) (tables []listedTable, err error) {
-	listed, err := s.listIn(ctx, schema, "TABLES", "TABLE_SCHEMA", "TABLE_NAME, TABLE_COMMENT, TABLE_TYPE")
+	listed, err := s.listIn(ctx, schema, "TABLES", "TABLE_SCHEMA", "TABLE_NAME, TABLE_COMMENT")
 	for _, row := range listed {
-		tables = append(tables, listedTable{name: row[0], comment: row[1], isView: row[2] == "VIEW"})
+		tables = append(tables, listedTable{name: row[0], comment: row[1]})
 	}
 	return tables, err
 }

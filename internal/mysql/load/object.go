@@ -192,7 +192,7 @@ func (s *Session) TryDefiner(ctx context.Context, c *Claim, o *Object) error {
 	if definer := strings.NewReplacer("`", "", `"`, "").Replace(o.Definer()); slices.Contains([]string{"", "CURRENT_USER", user[0]}, definer) {
 		return nil
 	}
-	probe := sqltext.Table(c.Schema, c.stem+probeSuffix)
+	probe := sqltext.Table(c.Schema, c.probeName())
 	err = s.under(ctx, tableSettings(strings.HasPrefix(o.Definer(), `"`)), func() error {
 		return s.define(ctx, "CREATE DEFINER="+o.Definer()+" VIEW "+probe+" AS SELECT 1")
 	})

@@ -141,6 +141,15 @@ func (o Object) Named(name string) string { return o.name.replace(o.text, name) 
 // OnTable gives a trigger's statement for another table, which is SQL.
 func (o Object) OnTable(table string) string { return o.table.replace(o.text, table) }
 
+// Nameless gives the statement without its name, and a trigger's without its table, for comparing two.
+func (o Object) Nameless() string {
+	if o.Table == "" {
+		return o.Named("")
+	}
+	// A RENAME TABLE changes the spaces that follow the table.
+	return o.text[:o.name.start] + o.text[o.name.end:o.table.start] + strings.TrimSpace(o.text[o.table.end:])
+}
+
 // OwnedByCreator gives the statement with the user who runs it as the definer.
 func (o Object) OwnedByCreator() string {
 	if o.Definer == "" {
