@@ -52,13 +52,17 @@ func TestOrdinaryGeneratedColumnsAreProved(t *testing.T) {
 			CREATE TABLE t (first INT AS (7) STORED, a FLOAT, third FLOAT AS (a / 3) STORED, b FLOAT, paid TIMESTAMP NULL, paid_on DATE AS (DATE(paid)) STORED,
 				j JSON, inside JSON AS (JSON_EXTRACT(j, '$.k')) STORED, word VARCHAR(9) CHARSET latin1 AS (CONCAT(b, 'é')) STORED, unstored INT AS (1) VIRTUAL);
 			INSERT INTO t (a, b, paid, j) VALUES (1.2345678, 2, '2020-01-02 03:00:00', '{"k": [1, "x"]}'), (NULL, NULL, NULL, NULL);
+			CREATE TABLE unusual (raw BLOB, old TEXT CHARSET latin1, wide TEXT CHARSET utf16, j JSON, is_x INT AS (old = 'X') STORED);
+			INSERT INTO unusual (raw, old, wide, j) VALUES (X'FF5C27', 'x', 'é', JSON_OBJECT('é', 1.50)), (X'C3', 'é', '', NULL);
 			CREATE TABLE unfilled (id INT, next INT AS (id + 1) STORED)`)
 		assert.NoError(t, fixture.Schema(t, "docs/schemas/manifest.schema.json")(read(t, filepath.Join(dir, "manifest.json"))))
-		restored := freeName(t, s)
-		result := mustRestore(t, dir, s.URL(restored), restore.Options{})
-		assert.Empty(t, result.Caveats)
-		assert.Empty(t, result.Tables[0].UnprovedColumns)
-		assert.Equal(t, describe(t, s, db), describe(t, s, restored))
+		eachWayToLoad(t, s, func(t *testing.T) {
+			restored := freeName(t, s)
+			result := mustRestore(t, dir, s.URL(restored), restore.Options{})
+			assert.Empty(t, result.Caveats)
+			assert.Empty(t, result.Tables[0].UnprovedColumns)
+			assert.Equal(t, describe(t, s, db), describe(t, s, restored))
+		})
 	})
 }
 

@@ -79,6 +79,8 @@ func (b *batch) appendTuple(dst []byte, values [][]byte, appendValue func(dst []
 func (b *batch) appendValue(dst []byte, column int, value []byte) []byte {
 	if b.table.columns[column].needsText {
 		dst = append(dst, "_utf8mb4"...)
+	} else if b.table.marksBinary {
+		dst = append(dst, "_binary"...)
 	}
 	return appendLiteral(dst, value)
 }
@@ -99,11 +101,11 @@ func (b *batch) insertLong(ctx context.Context, head string, values [][]byte) er
 			return fmt.Errorf("a value of %s has %d bytes, and the server's max_allowed_packet is %d; raise that",
 				sqltext.Name(b.table.columns[i].name), len(value), maxPacket)
 		}
-		if err := b.send(ctx, "SET "+variable(i)+" = ''", 0); err != nil {
+		if err := b.send(ctx, "SET "+variable(i)+" = _binary''", 0); err != nil {
 			return err
 		}
 		for piece := range slices.Chunk(value, pieceBytes) {
-			statement := fmt.Sprintf("SET %s = CONCAT(%[1]s, %s)", variable(i), appendLiteral(nil, piece))
+			statement := fmt.Sprintf("SET %s = CONCAT(%[1]s, _binary%s)", variable(i), appendLiteral(nil, piece))
 			if err := b.send(ctx, statement, 0); err != nil {
 				return err
 			}

@@ -37,7 +37,7 @@ type batch struct {
 // Load writes the rows that scan gives, in their order.
 func (s *Session) Load(ctx context.Context, t *Table, scan func(emit func(rowproof.Row) error) error) error {
 	b := &batch{session: s, table: t}
-	return s.under(ctx, rowSettings(), func() error {
+	return s.under(ctx, rowSettings(t), func() error {
 		err := scan(func(row rowproof.Row) (err error) {
 			if b.cells, err = appendStorable(b.cells, t.columns, row); err != nil || len(b.cells) < batchBytes {
 				return err

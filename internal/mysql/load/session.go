@@ -106,10 +106,12 @@ func tableSettings(ansiQuotes bool) settings {
 }
 
 // rowSettings have the server store the bytes of a string as they are.
-func rowSettings() settings {
+func rowSettings(t *Table) settings {
 	s := tableSettings(false)
 	s.charset = "'binary'"
-	s.collation = "'binary'"
+	if !t.marksBinary {
+		s.collation = "'binary'"
+	}
 	return s
 }
 

@@ -31,6 +31,9 @@ type Table struct {
 
 	outline ddl.Outline
 	columns []column
+	// marksBinary has each value say that it is binary, where the session otherwise says so for all.
+	// MySQL 5.7 reads the strings in a generated column's expression in the session's character set.
+	marksBinary bool
 	// late is the index of the first item that may be a key to add after the rows.
 	late int
 }
@@ -51,6 +54,9 @@ func NewTable(name rowproof.TableName, stored rowproof.Table, rows int64, move d
 	for i, item := range outline.Items {
 		if item.Column == nil {
 			continue
+		}
+		if item.Column.Generated == ddl.Computed {
+			t.marksBinary = true
 		}
 		if err := t.noteIfAbsent(item); err != nil {
 			return nil, err
