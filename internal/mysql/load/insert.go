@@ -9,12 +9,8 @@ import (
 	"github.com/rowproof/rowproof/internal/sql/sqltext"
 )
 
-const (
-	// statementBytes is about the length of one INSERT. The server's parser takes many times as much memory.
-	statementBytes = 1 << 20
-	// packetRoom is kept free in a packet, for its command and the session's tag.
-	packetRoom = 256
-)
+// packetRoom is kept free in a packet, for its command and the session's tag.
+const packetRoom = 256
 
 // insert sends the batch as INSERT statements that fit the server's max_allowed_packet.
 func (b *batch) insert(ctx context.Context) error {
@@ -39,7 +35,7 @@ func (b *batch) insert(ctx context.Context) error {
 	}
 	for values := range b.rows {
 		tuple = b.appendTuple(tuple[:0], values, b.appendValue)
-		if len(b.text)+len(tuple) > min(limit, statementBytes) {
+		if len(b.text)+len(tuple) > min(limit, b.session.statementBytes) {
 			if err := sendPending(); err != nil {
 				return err
 			}

@@ -13,7 +13,7 @@ import (
 const (
 	// batchBytes is about the size of one transaction. It bounds a session's memory, and a replica's lag.
 	batchBytes = 4 << 20
-	// deadlockTries is how often a statement is sent. The server undoes the whole of one that loses a deadlock.
+	// deadlockTries is how often a batch is sent. The server undoes the whole of one that loses a deadlock.
 	deadlockTries = 5
 	// codeTruncated is the warning for an ENUM's index 0.
 	codeTruncated = 1265
@@ -56,10 +56,25 @@ func (b *batch) flush(ctx context.Context) error {
 	if len(b.cells) == 0 {
 		return nil
 	}
+	err := b.commit(ctx)
+	for try := 1; try < deadlockTries && conn.Code(err) == conn.CodeDeadlock; try++ {
+		err = b.commit(ctx)
+	}
+	return err
+}
+
+// commit writes the batch as one transaction. After an error, the end of the session undoes it.
+func (b *batch) commit(ctx context.Context) error {
 	if b.session.localInfile && b.writeFields() {
 		return b.loadData(ctx)
 	}
-	return b.insert(ctx)
+	if err := b.session.conn.Exec(ctx, "START TRANSACTION"); err != nil {
+		return err
+	}
+	if err := b.insert(ctx); err != nil {
+		return err
+	}
+	return b.send(ctx, "COMMIT AND NO CHAIN NO RELEASE", 0)
 }
 
 // rows yields the values of each row. The slice is used again.
@@ -96,9 +111,6 @@ func (b *batch) fragileIn(column int, value []byte) []fragileNumber {
 // send runs a statement that stores rows. It must raise just so many warnings.
 func (b *batch) send(ctx context.Context, statement string, expected int) error {
 	count, listed, err := b.session.run(ctx, statement)
-	for try := 1; try < deadlockTries && conn.Code(err) == conn.CodeDeadlock; try++ {
-		count, listed, err = b.session.run(ctx, statement)
-	}
 	if err != nil {
 		return err
 	}

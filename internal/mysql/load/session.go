@@ -33,8 +33,10 @@ type Session struct {
 	// Caveats name the settings that it could not make.
 	Caveats []string
 
-	maxPacket   int
-	localInfile bool
+	// statementBytes is about the length of one INSERT.
+	statementBytes int
+	maxPacket      int
+	localInfile    bool
 	// foldsNames is set if the server takes table names in any case.
 	foldsNames bool
 	// hasAutoCreateUser is set if the server knows the sql_mode NO_AUTO_CREATE_USER, which MySQL 8 does not.
@@ -78,6 +80,11 @@ func (s *Session) setUp(ctx context.Context) error {
 	}
 	for _, variable := range variables {
 		name, value := variable[0], variable[1]
+		if name == sortBufferVariable {
+			if err := s.raiseSortBuffer(ctx, value); err != nil {
+				return err
+			}
+		}
 		if wanted, matters := neutral[name]; matters && value != wanted {
 			err := s.conn.Exec(ctx, "SET SESSION "+name+" = "+wanted)
 			if conn.Code(err) != 0 {
@@ -86,6 +93,9 @@ func (s *Session) setUp(ctx context.Context) error {
 				return err
 			}
 		}
+	}
+	if err := s.sizeStatements(ctx); err != nil {
+		return err
 	}
 	return s.use(ctx, tableSettings(false))
 }
