@@ -121,5 +121,10 @@ func (b *batch) send(ctx context.Context, statement string, expected int) error 
 	if count > expected {
 		return &Change{fmt.Sprintf("it gave %d warnings, and empty ENUM values explain %d", count, expected)}
 	}
-	return nil
+	if count == 0 {
+		return nil
+	}
+	// MariaDB keeps the warnings until a statement uses a table, so they would pass for those of a SET or a COMMIT.
+	_, err = b.session.conn.Query(ctx, "SELECT 1 FROM "+b.table.sql()+" LIMIT 0")
+	return err
 }
