@@ -36,7 +36,7 @@ func (r *run) fillAndProve(ctx context.Context) error {
 		threads = min(runtime.GOMAXPROCS(0), defaultConnections)
 	}
 	threads = min(threads, len(tasks))
-	idle := make(chan *load.Session, threads)
+	idle := make(sessions, threads)
 	for range threads {
 		s, err := load.Dial(ctx, r.address)
 		if err != nil {
@@ -51,7 +51,7 @@ func (r *run) fillAndProve(ctx context.Context) error {
 		t := tasks[i].table
 		last, err := t.readPart(ctx, s, tasks[i].part)
 		if last {
-			err = t.finish(ctx, s)
+			err = t.finish(ctx, s, idle)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", t.Name, err)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"sync"
 
 	"github.com/rowproof/rowproof"
@@ -14,8 +12,6 @@ import (
 	"github.com/rowproof/rowproof/internal/mysql/load"
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
-	"github.com/rowproof/rowproof/internal/sql/mysqltext"
-	"github.com/rowproof/rowproof/internal/sql/sqltext"
 )
 
 // table is one of the snapshot's on its way to the server.
@@ -45,6 +41,11 @@ func (s *sums) add(row rowproof.Row) {
 	if len(row.Floats) > 0 {
 		s.exact.AddRow(row.Text, row.Floats)
 	}
+}
+
+func (s *sums) merge(other *sums) {
+	s.text.Merge(&other.text)
+	s.exact.Merge(&other.exact)
 }
 
 // openTables finds the damage that shows without decoding a row.
@@ -96,14 +97,13 @@ func (t *table) readPart(ctx context.Context, s *load.Session, part rowproof.Par
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.decoded.text.Merge(&own.text)
-	t.decoded.exact.Merge(&own.exact)
+	t.decoded.merge(&own)
 	t.unread--
 	return t.unread == 0, nil
 }
 
 // finish follows the last part. The proof comes after the indexes, since building one may rewrite the rows.
-func (t *table) finish(ctx context.Context, s *load.Session) error {
+func (t *table) finish(ctx context.Context, s *load.Session, idle sessions) error {
 	evidence, err := t.source.Finish(ctx, &t.decoded.text)
 	if err != nil {
 		return err
@@ -116,97 +116,5 @@ func (t *table) finish(ctx context.Context, s *load.Session) error {
 			return fmt.Errorf("add its indexes: %w", err)
 		}
 	}
-	return t.prove(ctx, s)
-}
-
-// prove compares what the server holds with the manifest, and its FLOATs with the files.
-func (t *table) prove(ctx context.Context, s *load.Session) error {
-	const progressRows = 10_000
-	var held sums
-	t.proofGauge.Begin(float64(t.stored.Rows))
-	columns := t.generated.toRead()
-	generated := rowsum.NewGenerated(len(t.stored.Columns), columns)
-	err := s.ReadBack(ctx, t.Table, columns, func(row rowproof.Row) error {
-		row, err := generated.Take(row)
-		if err != nil {
-			return err
-		}
-		held.add(row)
-		if held.text.Count()%progressRows == 0 {
-			t.proofGauge.Advance(0, progressRows)
-		}
-		return nil
-	})
-	t.proofGauge.Advance(0, progressRows)
-	switch {
-	case err != nil:
-		return fmt.Errorf("read it back: %w", err)
-	case held.text.Count() != t.stored.Rows:
-		return fmt.Errorf("%w: it holds %d rows, and the snapshot has %d", ErrChanged, held.text.Count(), t.stored.Rows)
-	case held.text.Digest() == t.stored.Digest && held.exact.Digest() == t.decoded.exact.Digest():
-		return t.proveGenerated(generated.Sums)
-	}
-	changed, err := t.changedColumns(ctx, s)
-	if err != nil || changed == nil {
-		return errors.Join(fmt.Errorf("%w: its rows do not read back as the snapshot has them", ErrChanged), err)
-	}
-	return fmt.Errorf("%w in %s; restore to a server of the kind and version that the snapshot is of", ErrChanged, listSome(changed))
-}
-
-func isFloat(c rowproof.Column) bool { return mysqltext.IsFloat(c.Type) }
-
-func (t *table) hasFloat() bool { return slices.ContainsFunc(t.stored.Columns, isFloat) }
-
-// changedColumns reads both sides again, with a sum for each column.
-func (t *table) changedColumns(ctx context.Context, s *load.Session) (names []string, err error) {
-	stored, held := newColumnSums(t.stored.Columns), newColumnSums(t.stored.Columns)
-	parts, err := t.source.Parts(ctx, rows.Selection{})
-	for i := 0; i < len(parts) && err == nil; i++ {
-		err = parts[i].Scan(ctx, stored.add)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if err := s.ReadBack(ctx, t.Table, nil, held.add); err != nil {
-		return nil, err
-	}
-	for i, c := range t.stored.Columns {
-		if stored[i] != held[i] {
-			names = append(names, sqltext.Name(c.Name))
-		}
-	}
-	return names, nil
-}
-
-type columnSums []columnSum
-
-type columnSum struct {
-	isFloat bool
-	text    rowsum.Sum
-	bits    uint64
-}
-
-func newColumnSums(columns []rowproof.Column) columnSums {
-	all := make(columnSums, len(columns))
-	for i, c := range columns {
-		all[i].isFloat = isFloat(c)
-	}
-	return all
-}
-
-func (c columnSums) add(row rowproof.Row) error {
-	rest, floats := row.Text, row.Floats
-	for i := range c {
-		_, after, ok := mysqltext.NextCell(rest)
-		if !ok {
-			return mysqltext.ErrRow
-		}
-		c[i].text.AddRow(rest[:len(rest)-len(after)])
-		rest = after
-		if c[i].isFloat && len(floats) > 0 {
-			c[i].bits += uint64(math.Float32bits(floats[0]))
-			floats = floats[1:]
-		}
-	}
-	return nil
+	return t.prove(ctx, s, idle)
 }

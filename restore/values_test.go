@@ -92,6 +92,22 @@ func TestATableOfSeveralBatchesComesBack(t *testing.T) {
 	})
 }
 
+func TestATableIsProvedInRangesWhateverItsKeys(t *testing.T) {
+	skipIfShort(t)
+	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, `CREATE TABLE signed_ends (id BIGINT PRIMARY KEY, f FLOAT, half FLOAT AS (f / 2) STORED);
+			INSERT INTO signed_ends (id, f) SELECT a * 200 + b, RAND(1) FROM `+testserver.Numbers("a", 200)+` JOIN (SELECT b FROM `+testserver.Numbers("b", 200)+`) AS second;
+			CREATE TABLE dense (id INT(8) ZEROFILL PRIMARY KEY) SELECT id FROM signed_ends;
+			CREATE TABLE one_value (a TINYINT, id INT, PRIMARY KEY (a, id)) SELECT -3 AS a, id FROM signed_ends;
+			CREATE TABLE unsigned_top (id BIGINT UNSIGNED PRIMARY KEY) SELECT 18446744073709551615 - id AS id FROM signed_ends;
+			INSERT INTO signed_ends (id) VALUES (-9223372036854775808), (9223372036854775807)`)
+		result := mustRestore(t, snapshotOf(t, s.URL(db), baseline.Options{}), s.URL(freeName(t, s)), restore.Options{Threads: 3})
+		for _, table := range result.Tables {
+			assert.GreaterOrEqual(t, table.Rows, int64(40_000))
+		}
+	})
+}
+
 func TestMariaDBsOwnTypesComeBack(t *testing.T) {
 	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
 		if !s.MariaDB() {
@@ -109,7 +125,8 @@ func TestMariaDBsOwnTypesComeBack(t *testing.T) {
 func TestARowMayBeLongerThanAPacket(t *testing.T) {
 	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
 		db, dir := snapshotOfScript(t, s, `CREATE TABLE t (id INT PRIMARY KEY, a LONGBLOB, b LONGTEXT, j JSON);
-			INSERT INTO t VALUES (1, '', '', NULL), (2, REPEAT(X'5C27FF', 20000), REPEAT('é', 30000), JSON_ARRAY(REPEAT('x', 9000), 1.50)), (3, NULL, 'b', '1')`)
+			INSERT INTO t VALUES (1, '', '', NULL), (2, REPEAT(X'5C27FF', 20000), REPEAT('é', 30000), JSON_ARRAY(REPEAT('x', 9000), 1.50)), (3, NULL, 'b', '1');
+			SET sql_mode = ''; CREATE TABLE warned (e ENUM('a'), a LONGBLOB); INSERT INTO warned VALUES ('none', ''), ('a', REPEAT(X'5C', 40000))`)
 		const sums = "SELECT id, SHA2(a, 256), SHA2(b, 256), SHA2(CAST(j AS CHAR), 256) FROM %s.t ORDER BY id"
 		original := query(t, s, sums, db)
 		s.Global(t, "local_infile", "0")

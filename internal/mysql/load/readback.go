@@ -12,8 +12,8 @@ import (
 	"github.com/rowproof/rowproof/internal/sql/sqltext"
 )
 
-// ReadBack passes each row that the server holds, with the exact value of each FLOAT. A row ends with the generated columns that are given.
-func (s *Session) ReadBack(ctx context.Context, t *Table, generated []rowproof.Column, emit func(rowproof.Row) error) error {
+// ReadBack passes each row that the server holds in a range, with the exact value of each FLOAT. A row ends with the generated columns that are given.
+func (s *Session) ReadBack(ctx context.Context, t *Table, r Range, generated []rowproof.Column, emit func(rowproof.Row) error) error {
 	trailing, err := newColumns(generated)
 	if err != nil {
 		return err
@@ -27,12 +27,13 @@ func (s *Session) ReadBack(ctx context.Context, t *Table, generated []rowproof.C
 			exact = append(exact, conn.Field{SQL: name + "*1e0", Type: double})
 		}
 	}
+	from := "FROM " + t.sql() + r.where
 	if exact == nil {
-		return s.conn.Stream(ctx, fields, "FROM "+t.sql(), func(text []byte) error { return emit(rowproof.Row{Text: text}) })
+		return s.conn.Stream(ctx, fields, from, func(text []byte) error { return emit(rowproof.Row{Text: text}) })
 	}
 	cells := make([][]byte, len(fields)+len(exact))
 	floats := make([]float32, len(exact))
-	return s.conn.Stream(ctx, append(fields, exact...), "FROM "+t.sql(), func(text []byte) error {
+	return s.conn.Stream(ctx, append(fields, exact...), from, func(text []byte) error {
 		if err := mysqltext.SplitRow(cells, text); err != nil {
 			return err
 		}

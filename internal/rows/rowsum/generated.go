@@ -83,6 +83,13 @@ func (g *Generated) Take(row rowproof.Row) (rowproof.Row, error) {
 	return narrow, nil
 }
 
+// Merge adds all the rows of other, which must be of the same columns.
+func (g *Generated) Merge(other *Generated) {
+	for i := range g.Sums {
+		g.Sums[i].Merge(&other.Sums[i])
+	}
+}
+
 func (g *Generated) split(row rowproof.Row) (narrow, generated rowproof.Row, _ error) {
 	generated.Text = row.Text
 	for range g.ordinary {
