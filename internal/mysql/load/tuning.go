@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// leastStatement is the length of an INSERT that costs the server least for each row, since what it has parsed
-	// stays in the CPU's cache. mostStatement costs a quarter more, and its parser many times as much memory.
-	leastStatement = 64 << 10
+	// leastStatement is the length of an INSERT that costs least for each row. A shorter one takes more round trips,
+	// and the parse of a longer one leaves the server's CPU cache. mostStatement costs the server a fifth more.
+	leastStatement = 128 << 10
 	mostStatement  = 1 << 20
 	// bytesPerMillisecond of a round trip keeps the two trips of each INSERT to a tenth of its time, at 15 MB/s.
 	bytesPerMillisecond = 300 << 10
