@@ -1,12 +1,16 @@
 package restore_test
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/baseline"
+	"github.com/rowproof/rowproof/internal/dev/fixture"
 	"github.com/rowproof/rowproof/internal/dev/testserver"
 	"github.com/rowproof/rowproof/restore"
 )
@@ -74,5 +78,18 @@ func TestARerunThatIsKilledLeavesNoProbeInTheEnd(t *testing.T) {
 			s.Exec(t, "DO GET_LOCK(CONCAT('rowproof restore ', LEFT(SHA2('"+target+"', 256), 32)), 60); DO RELEASE_ALL_LOCKS()")
 		}
 		assert.Equal(t, describe(t, s, whole), describe(t, s, target))
+	})
+}
+
+func TestARerunKnowsTheObjectsOfADumpAgain(t *testing.T) {
+	skipIfShort(t)
+	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
+		mysqldump := fixture.Tool(t, "ROWPROOF_TEST_MYSQLDUMP_"+strings.ToUpper(s.Name))
+		dump := filepath.Join(t.TempDir(), "dump.sql")
+		host, port, _ := strings.Cut(s.Addr, ":")
+		db := s.Database(t, shop+"; CREATE TABLE u (id INT); CREATE VIEW needy AS SELECT * FROM u")
+		mysqldump("--no-defaults", "-uroot", "-h"+host, "-P"+port, "--routines", "--events", "--result-file="+dump, "--databases", db)
+		dir := snapshotOf(t, dump, baseline.Options{})
+		assert.Len(t, mustRestore(t, dir, s.URL(leaveUnfinished(t, s, dir)), withoutU).Objects, 8)
 	})
 }

@@ -47,3 +47,20 @@ func TestRestoresExitCodesAndOutput(t *testing.T) {
 		assert.NotContains(t, p.stdout.String()+p.stderr.String(), testserver.Password)
 	}
 }
+
+func TestAGeneratedColumnThatDiffersFailsUnlessItIsNamed(t *testing.T) {
+	s := fleet.One(t)
+	db := s.Database(t, `SET time_zone = '+09:00'; CREATE TABLE t (paid TIMESTAMP NULL, paid_on DATE AS (DATE(paid)) STORED);
+		INSERT INTO t (paid) VALUES ('2020-01-02 03:00:00')`)
+	snapshot := filepath.Join(t.TempDir(), "out")
+	run(t, 0, "baseline", s.URL(db), snapshot)
+	target := s.URL(s.Database(t, "DO 0"))
+	assert.Contains(t, run(t, 1, "restore", snapshot, target).stdout.String(), "--recompute 't.paid_on'")
+
+	metrics := filepath.Join(t.TempDir(), "restore.prom")
+	restored := run(t, 0, "restore", snapshot, target, "--recompute", "t.paid_on", "--metrics-file", metrics)
+	assert.Contains(t, restored.stdout.String(), "unproved: 1 stored generated column")
+	written, err := os.ReadFile(metrics)
+	require.NoError(t, err)
+	assert.Regexp(t, `rowproof_unproved_columns\{.*\} 1\n`, string(written))
+}
