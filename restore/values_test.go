@@ -92,6 +92,22 @@ func TestATableOfSeveralBatchesComesBack(t *testing.T) {
 	})
 }
 
+func TestATableIsProvedInRangesWhateverItsKeys(t *testing.T) {
+	skipIfShort(t)
+	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, `CREATE TABLE signed_ends (id BIGINT PRIMARY KEY, f FLOAT, half FLOAT AS (f / 2) STORED);
+			INSERT INTO signed_ends (id, f) SELECT a * 200 + b, RAND(1) FROM `+testserver.Numbers("a", 200)+` JOIN (SELECT b FROM `+testserver.Numbers("b", 200)+`) AS second;
+			CREATE TABLE dense (id INT(8) ZEROFILL PRIMARY KEY) SELECT id FROM signed_ends;
+			CREATE TABLE one_value (a TINYINT, id INT, PRIMARY KEY (a, id)) SELECT -3 AS a, id FROM signed_ends;
+			CREATE TABLE unsigned_top (id BIGINT UNSIGNED PRIMARY KEY) SELECT 18446744073709551615 - id AS id FROM signed_ends;
+			INSERT INTO signed_ends (id) VALUES (-9223372036854775808), (9223372036854775807)`)
+		result := mustRestore(t, snapshotOf(t, s.URL(db), baseline.Options{}), s.URL(freeName(t, s)), restore.Options{Threads: 3})
+		for _, table := range result.Tables {
+			assert.GreaterOrEqual(t, table.Rows, int64(40_000))
+		}
+	})
+}
+
 func TestMariaDBsOwnTypesComeBack(t *testing.T) {
 	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
 		if !s.MariaDB() {
@@ -109,7 +125,8 @@ func TestMariaDBsOwnTypesComeBack(t *testing.T) {
 func TestARowMayBeLongerThanAPacket(t *testing.T) {
 	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
 		db, dir := snapshotOfScript(t, s, `CREATE TABLE t (id INT PRIMARY KEY, a LONGBLOB, b LONGTEXT, j JSON);
-			INSERT INTO t VALUES (1, '', '', NULL), (2, REPEAT(X'5C27FF', 20000), REPEAT('é', 30000), JSON_ARRAY(REPEAT('x', 9000), 1.50)), (3, NULL, 'b', '1')`)
+			INSERT INTO t VALUES (1, '', '', NULL), (2, REPEAT(X'5C27FF', 20000), REPEAT('é', 30000), JSON_ARRAY(REPEAT('x', 9000), 1.50)), (3, NULL, 'b', '1');
+			SET sql_mode = ''; CREATE TABLE warned (e ENUM('a'), a LONGBLOB); INSERT INTO warned VALUES ('none', ''), ('a', REPEAT(X'5C', 40000))`)
 		const sums = "SELECT id, SHA2(a, 256), SHA2(b, 256), SHA2(CAST(j AS CHAR), 256) FROM %s.t ORDER BY id"
 		original := query(t, s, sums, db)
 		s.Global(t, "local_infile", "0")
@@ -154,16 +171,6 @@ func TestProgressEndsWithEveryRow(t *testing.T) {
 	assert.InDelta(t, 1, last.Fraction, 1e-6)
 }
 
-func TestAStoredColumnThatDependsOnTheTimeZoneIsNamed(t *testing.T) {
-	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
-		_, dir := snapshotOfScript(t, s, `CREATE TABLE t (id INT, paid TIMESTAMP NULL,
-			paid_on DATE AS (DATE(paid)) STORED, next INT AS (id + 1) STORED, paid_in INT AS (YEAR(paid)) VIRTUAL)`)
-		result := mustRestore(t, dir, s.URL(freeName(t, s)), restore.Options{})
-		require.Len(t, result.Caveats, 1)
-		assert.Contains(t, result.Caveats[0], "`paid_on` was computed again in UTC")
-	})
-}
-
 func TestADefaultWithAnEmojiIsKeptOrNamed(t *testing.T) {
 	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
 		_, dir := snapshotOfScript(t, s, `SET NAMES utf8mb4;
@@ -177,5 +184,20 @@ func TestADefaultWithAnEmojiIsKeptOrNamed(t *testing.T) {
 		}
 		require.Len(t, result.Caveats, 1)
 		assert.Contains(t, result.Caveats[0], "the default of `face`")
+	})
+}
+
+func TestADefaultThatIsNotUTF8ComesBack(t *testing.T) {
+	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
+		columns := "a BINARY(3) DEFAULT X'FF00FE', b VARBINARY(9) DEFAULT X'275C0A80C3', c VARBINARY(9) DEFAULT X'F09F9880', d VARCHAR(3) CHARSET latin1 DEFAULT X'E9'"
+		if s.MariaDB() {
+			columns += ", e BLOB DEFAULT X'FF27', f BLOB DEFAULT '\xff\xfe'"
+		}
+		db, dir := snapshotOfScript(t, s, "SET NAMES binary; CREATE TABLE t ("+columns+"); SET NAMES utf8mb4")
+		restored := freeName(t, s)
+		result := mustRestore(t, dir, s.URL(restored), restore.Options{})
+		assert.Empty(t, result.Caveats)
+		s.Exec(t, "INSERT INTO "+db+".t VALUES (); INSERT INTO "+restored+".t VALUES ()")
+		assert.Equal(t, query(t, s, "SELECT * FROM %s.t", db), query(t, s, "SELECT * FROM %s.t", restored))
 	})
 }

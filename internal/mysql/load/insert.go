@@ -9,12 +9,8 @@ import (
 	"github.com/rowproof/rowproof/internal/sql/sqltext"
 )
 
-const (
-	// statementBytes is about the length of one INSERT. The server's parser takes many times as much memory.
-	statementBytes = 1 << 20
-	// packetRoom is kept free in a packet, for its command and the session's tag.
-	packetRoom = 256
-)
+// packetRoom is kept free in a packet, for its command and the session's tag.
+const packetRoom = 256
 
 // insert sends the batch as INSERT statements that fit the server's max_allowed_packet.
 func (b *batch) insert(ctx context.Context) error {
@@ -39,7 +35,7 @@ func (b *batch) insert(ctx context.Context) error {
 	}
 	for values := range b.rows {
 		tuple = b.appendTuple(tuple[:0], values, b.appendValue)
-		if len(b.text)+len(tuple) > min(limit, statementBytes) {
+		if len(b.text)+len(tuple) > min(limit, b.session.statementBytes) {
 			if err := sendPending(); err != nil {
 				return err
 			}
@@ -79,6 +75,8 @@ func (b *batch) appendTuple(dst []byte, values [][]byte, appendValue func(dst []
 func (b *batch) appendValue(dst []byte, column int, value []byte) []byte {
 	if b.table.columns[column].needsText {
 		dst = append(dst, "_utf8mb4"...)
+	} else if b.table.marksBinary {
+		dst = append(dst, "_binary"...)
 	}
 	return appendLiteral(dst, value)
 }
@@ -99,11 +97,11 @@ func (b *batch) insertLong(ctx context.Context, head string, values [][]byte) er
 			return fmt.Errorf("a value of %s has %d bytes, and the server's max_allowed_packet is %d; raise that",
 				sqltext.Name(b.table.columns[i].name), len(value), maxPacket)
 		}
-		if err := b.send(ctx, "SET "+variable(i)+" = ''", 0); err != nil {
+		if err := b.send(ctx, "SET "+variable(i)+" = _binary''", 0); err != nil {
 			return err
 		}
 		for piece := range slices.Chunk(value, pieceBytes) {
-			statement := fmt.Sprintf("SET %s = CONCAT(%[1]s, %s)", variable(i), appendLiteral(nil, piece))
+			statement := fmt.Sprintf("SET %s = CONCAT(%[1]s, _binary%s)", variable(i), appendLiteral(nil, piece))
 			if err := b.send(ctx, statement, 0); err != nil {
 				return err
 			}

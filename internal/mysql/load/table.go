@@ -31,6 +31,9 @@ type Table struct {
 
 	outline ddl.Outline
 	columns []column
+	// marksBinary has each value say that it is binary, where the session otherwise says so for all.
+	// MySQL 5.7 reads the strings in a generated column's expression in the session's character set.
+	marksBinary bool
 	// late is the index of the first item that may be a key to add after the rows.
 	late int
 }
@@ -51,6 +54,9 @@ func NewTable(name rowproof.TableName, stored rowproof.Table, rows int64, move d
 	for i, item := range outline.Items {
 		if item.Column == nil {
 			continue
+		}
+		if item.Column.Generated == ddl.Computed {
+			t.marksBinary = true
 		}
 		if err := t.noteIfAbsent(item); err != nil {
 			return nil, err
@@ -101,7 +107,10 @@ func firstLateKey(outline ddl.Outline) int {
 // ForeignKeys lists the table's. A parent's path is as the snapshot has it.
 func (t *Table) ForeignKeys() []ddl.ForeignKey { return t.outline.Table.ForeignKeys }
 
-// ZoneDependent names the stored generated columns that may come out otherwise than in the original, since rows are loaded in UTC.
+// StoredGenerated names the columns that the server computes as the rows are loaded.
+func (t *Table) StoredGenerated() []string { return t.outline.StoredGenerated() }
+
+// ZoneDependent names the generated columns that may come out otherwise than in the original, since rows are loaded in UTC.
 func (t *Table) ZoneDependent() []string { return t.outline.ZoneDependent() }
 
 // DoubtfulDefaults names the columns whose default the original's server may have printed wrongly.
