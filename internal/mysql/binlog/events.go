@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"time"
 
@@ -77,16 +76,12 @@ func (r *Reader) identify(kind replication.EventType, header, body []byte) (id g
 
 // content handles an event inside a transaction.
 func (r *Reader) content(kind replication.EventType, header, body []byte) error {
+	if change, hasRows := changeOf(kind); hasRows {
+		return r.readRows(kind, change, body)
+	}
 	switch kind {
 	case replication.TABLE_MAP_EVENT:
 		return r.mapTable(body)
-	case replication.WRITE_ROWS_EVENTv1, replication.WRITE_ROWS_EVENTv2, replication.MARIADB_WRITE_ROWS_COMPRESSED_EVENT_V1:
-		return r.readRows(kind, Insert, body)
-	case replication.UPDATE_ROWS_EVENTv1, replication.UPDATE_ROWS_EVENTv2, replication.MARIADB_UPDATE_ROWS_COMPRESSED_EVENT_V1,
-		replication.PARTIAL_UPDATE_ROWS_EVENT:
-		return r.readRows(kind, Update, body)
-	case replication.DELETE_ROWS_EVENTv1, replication.DELETE_ROWS_EVENTv2, replication.MARIADB_DELETE_ROWS_COMPRESSED_EVENT_V1:
-		return r.readRows(kind, Delete, body)
 	case replication.QUERY_EVENT, replication.MARIADB_QUERY_COMPRESSED_EVENT:
 		return r.readQuery(header, body, kind == replication.MARIADB_QUERY_COMPRESSED_EVENT)
 	case replication.XID_EVENT:
@@ -143,13 +138,13 @@ func (r *Reader) readPayload(body []byte) (err error) {
 		} else if err != nil {
 			return err
 		}
-		kind, size := replication.EventType(header[4]), int(binary.LittleEndian.Uint32(header[9:]))-headerSize
+		kind, size := replication.EventType(header[4]), int(binary.LittleEndian.Uint32(header[eventSizeAt:]))-headerSize
 		if size < 0 || kind == replication.TRANSACTION_PAYLOAD_EVENT {
 			return errMalformed
 		}
-		r.inner = slices.Grow(r.inner[:0], size)[:size]
-		if _, err = io.ReadFull(events, r.inner); err == nil {
-			err = r.content(kind, header[:], r.inner)
+		var inner []byte
+		if inner, err = r.readInner(events, kind, size); err == nil {
+			err = r.content(kind, header[:], inner)
 		}
 	}
 	return err

@@ -67,11 +67,11 @@ type Handler interface {
 
 // Dump passes a log's events to emit as a server sends them to a replica, from
 // a file and an offset to the log's end or emit's first error.
-type Dump func(ctx context.Context, file string, offset uint32, emit func(event []byte) error) error
+type Dump func(ctx context.Context, file string, offset uint32, emit func(conn.LogEvent) error) error
 
 // FromServer returns the [Dump] of a server's log. Each call of it makes a connection.
 func FromServer(address conn.Address) Dump {
-	return func(ctx context.Context, file string, offset uint32, emit func([]byte) error) error {
+	return func(ctx context.Context, file string, offset uint32, emit func(conn.LogEvent) error) error {
 		return conn.DumpLog(ctx, address, file, offset, emit)
 	}
 }
@@ -92,7 +92,8 @@ type Reader struct {
 	tables      map[uint64]*tableMap
 	rows        Rows
 	zstd        *zstd.Decoder
-	inner       []byte
+	// long and inner hold an event that is not in the connection's buffer, and one of a compressed transaction.
+	long, inner []byte
 	// lastID spares the text of each GTID, which seldom changes.
 	lastID     gtid.ID
 	lastSource [16]byte
@@ -154,17 +155,19 @@ func (r *Reader) readDump(ctx context.Context, end gtid.Coordinate) error {
 	if r.checksummed = false; r.at.Offset > math.MaxUint32 { // more than the request can hold
 		r.at.Offset = gtid.FirstOffset
 	}
-	return r.dump(ctx, r.at.File, uint32(r.at.Offset), func(event []byte) error {
+	return r.dump(ctx, r.at.File, uint32(r.at.Offset), func(sent conn.LogEvent) error {
+		event := sent.Start
 		if len(event) < headerSize {
 			return errMalformed
 		}
-		if unpaused += len(event); unpaused >= pauseStep && r.Pause != nil {
+		unpaused += int(binary.LittleEndian.Uint32(event[eventSizeAt:]))
+		if unpaused >= pauseStep && r.Pause != nil {
 			if unpaused = 0; r.Pause(ctx) != nil {
 				return context.Canceled
 			}
 		}
 		kind, next := replication.EventType(event[4]), r.at
-		body, err := r.unwrap(kind, event)
+		body, err := r.bodyOf(kind, sent)
 		switch low := uint64(binary.LittleEndian.Uint32(event[13:])); {
 		case err != nil:
 			return err
@@ -201,14 +204,15 @@ func (r *Reader) unwrap(kind replication.EventType, event []byte) ([]byte, error
 	case !r.checksummed:
 		end = len(event)
 	case end < headerSize || crc32.ChecksumIEEE(event[:end]) != binary.LittleEndian.Uint32(event[end:]):
-		return nil, errors.New("an event fails its checksum")
+		return nil, errChecksum
 	}
 	return event[headerSize:end], nil
 }
 
 // Began returns when the server began a file of its log.
 func Began(ctx context.Context, address conn.Address, file string) (began time.Time, err error) {
-	err = conn.DumpLog(ctx, address, file, gtid.FirstOffset, func(event []byte) error {
+	err = conn.DumpLog(ctx, address, file, gtid.FirstOffset, func(sent conn.LogEvent) error {
+		event := sent.Start
 		if len(event) < headerSize || replication.EventType(event[4]) != replication.FORMAT_DESCRIPTION_EVENT {
 			return nil
 		}

@@ -21,6 +21,20 @@ const (
 	Delete
 )
 
+// changeOf gives what a kind of event does to its rows, if it has any.
+func changeOf(kind replication.EventType) (change Change, hasRows bool) {
+	switch kind {
+	case replication.WRITE_ROWS_EVENTv1, replication.WRITE_ROWS_EVENTv2, replication.MARIADB_WRITE_ROWS_COMPRESSED_EVENT_V1:
+		return Insert, true
+	case replication.UPDATE_ROWS_EVENTv1, replication.UPDATE_ROWS_EVENTv2, replication.MARIADB_UPDATE_ROWS_COMPRESSED_EVENT_V1,
+		replication.PARTIAL_UPDATE_ROWS_EVENT:
+		return Update, true
+	case replication.DELETE_ROWS_EVENTv1, replication.DELETE_ROWS_EVENTv2, replication.MARIADB_DELETE_ROWS_COMPRESSED_EVENT_V1:
+		return Delete, true
+	}
+	return 0, false
+}
+
 // The flags of a row event.
 const (
 	flagStatementEnd  = 1 << 0

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"strconv"
@@ -27,9 +28,16 @@ const (
 	dumpSettings = "SET @master_binlog_checksum = 'NONE', @source_binlog_checksum = 'NONE', @mariadb_slave_capability = 4"
 )
 
+// LogEvent is an event of the binary log. It is valid only during the call that gets it.
+type LogEvent struct {
+	// Start is all of it, unless it is longer than a megabyte. Rest is then set, and need not be read.
+	Start []byte
+	Rest  io.Reader
+}
+
 // DumpLog passes each event of the binary log to emit, from a file and an
-// offset to the log's end or emit's first error. An event is valid only during the call.
-func DumpLog(ctx context.Context, address Address, file string, offset uint32, emit func(event []byte) error) error {
+// offset to the log's end or emit's first error.
+func DumpLog(ctx context.Context, address Address, file string, offset uint32, emit func(LogEvent) error) error {
 	stream, err := DialLog(ctx, address)
 	if err != nil {
 		return err
@@ -57,7 +65,7 @@ func DialLog(ctx context.Context, address Address) (*LogStream, error) {
 func (s *LogStream) Close() { s.conn.close() }
 
 // Dump does the rest of [DumpLog].
-func (s *LogStream) Dump(ctx context.Context, file string, offset uint32, emit func(event []byte) error) (err error) {
+func (s *LogStream) Dump(ctx context.Context, file string, offset uint32, emit func(LogEvent) error) (err error) {
 	conn := s.conn
 	defer context.AfterFunc(ctx, conn.close)()
 
@@ -67,14 +75,18 @@ func (s *LogStream) Dump(ctx context.Context, file string, offset uint32, emit f
 	packets := &packetReader{socket: conn.socket, conn: conn.client.Conn.Conn}
 	for err = packets.send(comBinlogDump, string(request)+file); err == nil; {
 		var payload []byte
-		switch payload, err = packets.next(); {
+		var rest io.Reader
+		switch payload, rest, err = packets.nextStart(); {
 		case err != nil:
 		case payload[0] == markError:
 			err = serverError(payload)
 		case payload[0] == markEnd:
 			return nil
 		default:
-			err = emit(payload[1:])
+			err = emit(LogEvent{Start: payload[1:], Rest: rest})
+		}
+		if err == nil && rest != nil {
+			_, err = io.Copy(io.Discard, rest)
 		}
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {

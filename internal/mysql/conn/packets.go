@@ -43,6 +43,7 @@ func (p *packetReader) query(ctx context.Context, query string, columns int, emi
 	}
 	stop := context.AfterFunc(ctx, func() { _ = p.socket.Close() })
 	defer stop()
+	defer func() { p.joined = nil }() // an idle session must not hold its longest row
 	if err := p.send(comQuery, query); err != nil {
 		return err
 	}
@@ -116,6 +117,9 @@ func (p *packetReader) next() ([]byte, error) {
 		p.joined = append(p.joined[:0], payload...)
 		for err == nil && len(payload) == fullPacket {
 			payload, err = p.packet()
+			if len(payload) > cap(p.joined)-len(p.joined) { // append would grow it by a quarter, and copy it for each packet
+				p.joined = append(make([]byte, 0, 2*len(p.joined)), p.joined...)
+			}
 			p.joined = append(p.joined, payload...)
 		}
 		payload = p.joined

@@ -54,7 +54,7 @@ func (t *logTail) connect(ctx context.Context) (err error) {
 	return err
 }
 
-func (t *logTail) dump(ctx context.Context, file string, offset uint32, emit func(event []byte) error) error {
+func (t *logTail) dump(ctx context.Context, file string, offset uint32, emit func(conn.LogEvent) error) error {
 	if err := t.connect(ctx); err != nil {
 		return err
 	}

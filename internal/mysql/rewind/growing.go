@@ -46,10 +46,10 @@ func OpenGrowing(ctx context.Context, opts Options, s *conn.Session, from gtid.C
 
 // redialing repeats a dump that failed before its first event.
 func (g *Growing) redialing(dump binlog.Dump) binlog.Dump {
-	return func(ctx context.Context, file string, offset uint32, emit func([]byte) error) error {
+	return func(ctx context.Context, file string, offset uint32, emit func(conn.LogEvent) error) error {
 		for deadline := time.Now().Add(g.Patience); ; {
 			begun := false
-			err := dump(ctx, file, offset, func(event []byte) error {
+			err := dump(ctx, file, offset, func(event conn.LogEvent) error {
 				begun = true
 				return emit(event)
 			})

@@ -16,6 +16,7 @@ import (
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/base/spill"
 	"github.com/rowproof/rowproof/internal/history/gtid"
+	"github.com/rowproof/rowproof/internal/mysql/conn"
 	"github.com/rowproof/rowproof/internal/mysql/rewind"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
 )
@@ -50,20 +51,20 @@ func eachRecordedLog(t *testing.T, test func(*testing.T, recordedLog)) {
 const eventSizeAt, eventEndAt = 9, 13
 
 // dump is the file's [binlog.Dump].
-func (l recordedLog) dump(_ context.Context, _ string, offset uint32, emit func([]byte) error) error {
+func (l recordedLog) dump(_ context.Context, _ string, offset uint32, emit func(conn.LogEvent) error) error {
 	eventAt := func(offset uint32) []byte {
 		return l.file[offset:][:binary.LittleEndian.Uint32(l.file[offset+eventSizeAt:])]
 	}
 	if offset > gtid.FirstOffset { // a server still begins with the file's format, and marks it as out of place
 		format := slices.Clone(eventAt(gtid.FirstOffset))
 		binary.LittleEndian.PutUint32(format[eventEndAt:], 0)
-		if err := emit(format); err != nil {
+		if err := emit(conn.LogEvent{Start: format}); err != nil {
 			return err
 		}
 	}
 	for int(offset) < len(l.file) {
 		event := eventAt(offset)
-		if err := emit(event); err != nil {
+		if err := emit(conn.LogEvent{Start: event}); err != nil {
 			return err
 		}
 		offset += uint32(len(event))
