@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/hex"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
 
@@ -61,7 +63,7 @@ type findings struct {
 }
 
 func newFindings(p *plan, heat *heat, observer Observer, unproved *unproved) *findings {
-	f := &findings{plan: p, heat: heat, observer: observer, unproved: unproved, byColumn: make([]int64, len(p.pairs)), listing: &lister{dir: p.opts.TempDir}}
+	f := &findings{plan: p, heat: heat, observer: observer, unproved: unproved, byColumn: make([]int64, len(p.pairs)), listing: newLister(p.opts.TempDir)}
 	f.causes = make([]diff.Cause, len(p.pairs))
 	f.rowCauses = make(map[diff.Cause]diff.RowCauseCount)
 	f.impliesLostDeletes = p.mayImplyLostDeletes()
@@ -319,7 +321,13 @@ func (f *findings) cell(i int) diff.Cell {
 	return c
 }
 
-func asHex(value []byte) *string { return new("0x" + hex.EncodeToString(value)) }
+func asHex(value []byte) *string {
+	var text strings.Builder
+	text.Grow(len("0x") + hex.EncodedLen(len(value)))
+	text.WriteString("0x")
+	_, _ = hex.NewEncoder(&text).Write(value) // a Builder does not fail
+	return new(text.String())
+}
 
 // show gives a value before any rule, as UTF-8 where it is text and else as hex.
 func (f *findings) show(side, i int) *string {
@@ -334,6 +342,9 @@ func (f *findings) show(side, i int) *string {
 		return new(hiddenValue)
 	}
 	if t.Kind != mysqltext.Binary && t.Kind != mysqltext.Bit {
+		if mysqltext.IsUTF8(t.Charset) && utf8.Valid(value) { // spares a copy of what may be megabytes
+			return new(string(value))
+		}
 		if text, ok := toUTF8(nil, value, f.charsets[side][i]); ok {
 			return new(string(text))
 		}

@@ -19,10 +19,24 @@ type lister struct {
 	file   *spill.File
 	size   int64
 	tail   []byte
+	long   longTexts
 }
 
+// listEntry is a difference whose long texts lie elsewhere.
+type listEntry struct {
+	diff.Difference
+	Long []textRef `json:"long,omitempty"`
+}
+
+func newLister(dir string) *lister { return &lister{dir: dir, long: longTexts{dir: dir}} }
+
+// add empties the long values that d points to.
 func (l *lister) add(d diff.Difference) (err error) {
-	text, err := json.Marshal(d)
+	entry := listEntry{Difference: d}
+	if entry.Long, err = l.long.take(&entry.Difference); err != nil {
+		return err
+	}
+	text, err := json.Marshal(entry)
 	if err != nil {
 		return err
 	}
@@ -48,14 +62,19 @@ func (l *lister) each(yield func(diff.Difference, error) bool) {
 	}
 	decoder := json.NewDecoder(in)
 	for range l.length {
-		var d diff.Difference
-		if err := decoder.Decode(&d); !yield(d, err) || err != nil {
+		var entry listEntry
+		err := decoder.Decode(&entry)
+		if err == nil {
+			err = l.long.putBack(&entry.Difference, entry.Long)
+		}
+		if !yield(entry.Difference, err) || err != nil {
 			return
 		}
 	}
 }
 
 func (l *lister) close() {
+	l.long.close()
 	if l.file != nil {
 		l.file.Close()
 	}

@@ -38,7 +38,9 @@ func isLabelNumber(t *mysqltext.Type, labels []string, from, to []byte) bool {
 // isLatin1AsISO reports whether to is from's latin1 bytes read as ISO 8859-1.
 // MySQL's latin1 is Windows-1252, which has "€" and others where ISO has control characters.
 func isLatin1AsISO(from, to []byte) bool {
-	for _, r := range string(from) {
+	for len(from) > 0 {
+		r, length := utf8.DecodeRune(from)
+		from = from[length:]
 		b, ok := charmap.Windows1252.EncodeRune(r)
 		if !ok && r >= 0x80 && r < 0xA0 { // its five gaps are control characters in MySQL too
 			b, ok = byte(r), charmap.Windows1252.DecodeByte(byte(r)) == utf8.RuneError
@@ -73,7 +75,7 @@ func causeForText(t *mysqltext.Type, from, to []byte) diff.Cause {
 		return diff.CausePadded
 	}
 	rest, shorter := bytes.CutPrefix(from, to)
-	switch truth := rule.AppendBool(nil, from); {
+	switch {
 	case shorter && filler(rest), bytes.Equal(bytes.TrimSpace(from), to):
 		return diff.CauseTrimmed
 	case isMojibake(from, to):
@@ -84,7 +86,7 @@ func causeForText(t *mysqltext.Type, from, to []byte) diff.Cause {
 		return diff.CauseBase64
 	case isReplaced(from, to), isReplaced(from, bytes.TrimRight(to, " ")):
 		return diff.CauseReplacementCharacter
-	case string(to) == "true" && string(truth) == "1", string(to) == "false" && string(truth) == "0":
+	case string(to) == "true" && string(rule.AppendBool(nil, from)) == "1", string(to) == "false" && string(rule.AppendBool(nil, from)) == "0":
 		return diff.CauseBooleanCollapse
 	}
 	if plain, ok := mysqltext.AppendPlain(nil, from); ok && t.Kind == mysqltext.Text && bytes.Equal(plain, to) {

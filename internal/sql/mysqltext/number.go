@@ -30,6 +30,9 @@ func AppendPlain(dst, text []byte) (_ []byte, ok bool) {
 	text, negative := bytes.CutPrefix(text, []byte{'-'})
 	exponent := 0
 	if mark := bytes.IndexAny(text, "eE"); mark >= 0 {
+		if !onlyDigits(bytes.TrimLeft(text[mark+1:], "+-")) { // or a long text would be copied twice, to be refused
+			return dst, false
+		}
 		var err error
 		if exponent, err = strconv.Atoi(string(text[mark+1:])); err != nil || exponent > mostExponent || exponent < -mostExponent {
 			return dst, false
@@ -37,13 +40,11 @@ func AppendPlain(dst, text []byte) (_ []byte, ok bool) {
 		text = text[:mark]
 	}
 	whole, fraction, _ := bytes.Cut(text, []byte{'.'})
+	if !onlyDigits(whole) || !onlyDigits(fraction) {
+		return dst, false
+	}
 	var scratch [80]byte
 	all := append(append(scratch[:0], whole...), fraction...)
-	for _, c := range all {
-		if c-'0' > 9 {
-			return dst, false
-		}
-	}
 	digits := bytes.TrimLeft(all, "0")
 	point := len(whole) + exponent - (len(all) - len(digits))
 	if digits = bytes.TrimRight(digits, "0"); len(digits) == 0 {
@@ -53,6 +54,15 @@ func AppendPlain(dst, text []byte) (_ []byte, ok bool) {
 		dst = append(dst, '-')
 	}
 	return appendPointed(dst, digits, point), true
+}
+
+func onlyDigits(text []byte) bool {
+	for _, c := range text {
+		if c-'0' > 9 {
+			return false
+		}
+	}
+	return true
 }
 
 // appendPointed prints digits with the point after so many of them.
