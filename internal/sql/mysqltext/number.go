@@ -30,7 +30,7 @@ func AppendPlain(dst, text []byte) (_ []byte, ok bool) {
 	text, negative := bytes.CutPrefix(text, []byte{'-'})
 	exponent := 0
 	if mark := bytes.IndexAny(text, "eE"); mark >= 0 {
-		if !onlyDigits(bytes.TrimLeft(text[mark+1:], "+-")) { // or a long text would be copied twice, to be refused
+		if !isDigits(bytes.TrimLeft(text[mark+1:], "+-")) { // or a long text would be copied twice, to be refused
 			return dst, false
 		}
 		var err error
@@ -40,7 +40,7 @@ func AppendPlain(dst, text []byte) (_ []byte, ok bool) {
 		text = text[:mark]
 	}
 	whole, fraction, _ := bytes.Cut(text, []byte{'.'})
-	if !onlyDigits(whole) || !onlyDigits(fraction) {
+	if !isDigits(whole) || !isDigits(fraction) {
 		return dst, false
 	}
 	var scratch [80]byte
@@ -54,15 +54,6 @@ func AppendPlain(dst, text []byte) (_ []byte, ok bool) {
 		dst = append(dst, '-')
 	}
 	return appendPointed(dst, digits, point), true
-}
-
-func onlyDigits(text []byte) bool {
-	for _, c := range text {
-		if c-'0' > 9 {
-			return false
-		}
-	}
-	return true
 }
 
 // appendPointed prints digits with the point after so many of them.
