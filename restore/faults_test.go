@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -169,23 +170,36 @@ var writes = regexp.MustCompile(`\*/ (CREATE|ALTER|DROP|RENAME|INSERT|LOAD) `)
 
 // killAfter gives an address of the server. Once so many writes have gone to it, every connection
 // ends and no new one is taken, which is all that a server sees of a process that is killed.
-func killAfter(t *testing.T, s *testserver.Server, count int) (addr string, sent *atomic.Int64) {
+//
+// finish waits for the server to end those connections, and gives the number of writes. Until then the
+// server may still be running the last one, and MySQL 5.7 lists the tables as a RENAME has them midway.
+func killAfter(t *testing.T, s *testserver.Server, count int) (addr string, finish func() (sent int)) {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	alive, kill := context.WithCancel(t.Context())
 	context.AfterFunc(alive, func() { _ = listener.Close() })
 	var relays sync.WaitGroup
-	t.Cleanup(func() { kill(); relays.Wait() })
-	sent = new(atomic.Int64)
+	var sent atomic.Int64
+	finish = func() int {
+		kill()
+		relays.Wait()
+		return int(sent.Load())
+	}
+	t.Cleanup(func() { finish() })
 	relay := func(client net.Conn) {
 		defer func() { _ = client.Close() }()
 		server, err := new(net.Dialer).DialContext(alive, "tcp", s.Addr)
 		if err != nil {
 			return
 		}
-		defer func() { _ = server.Close() }()
+		defer func() { _ = server.(*net.TCPConn).CloseWrite() }()
+		_ = server.SetDeadline(time.Now().Add(time.Minute))
 		context.AfterFunc(alive, func() { _ = client.Close() })
-		relays.Go(func() { _, _ = io.Copy(client, server) })
+		relays.Go(func() {
+			_, _ = io.Copy(client, server)
+			_, _ = io.Copy(io.Discard, server)
+			_ = server.Close()
+		})
 		request := make([]byte, 1<<16)
 		for alive.Err() == nil {
 			n, err := client.Read(request)
@@ -208,7 +222,7 @@ func killAfter(t *testing.T, s *testserver.Server, count int) (addr string, sent
 			relays.Go(func() { relay(client) })
 		}
 	})
-	return listener.Addr().String(), sent
+	return listener.Addr().String(), finish
 }
 
 func TestAKillAtAnyMomentLeavesNoTableThatLooksFinished(t *testing.T) {
@@ -217,9 +231,9 @@ func TestAKillAtAnyMomentLeavesNoTableThatLooksFinished(t *testing.T) {
 		db, dir := snapshotOfScript(t, s, shop)
 		original := describe(t, s, db)
 		restoreUntil := func(target string, count int) (sent int, err error) {
-			addr, counter := killAfter(t, s, count)
+			addr, finish := killAfter(t, s, count)
 			_, err = restore.Run(t.Context(), dir, "mysql://root@"+addr+"/"+target+"?ssl-mode=DISABLED", restore.Options{Threads: 1})
-			return int(counter.Load()), err
+			return finish(), err
 		}
 		all, err := restoreUntil(freeName(t, s), -1)
 		require.NoError(t, err)

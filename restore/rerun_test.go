@@ -72,8 +72,9 @@ func TestARerunThatIsKilledLeavesNoProbeInTheEnd(t *testing.T) {
 		claims := "SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_NAME LIKE '%published' AND TABLE_SCHEMA = '" + target + "'"
 		for count := 1; s.Value(t, claims) != "0"; count++ {
 			require.Less(t, count, 100)
-			addr, _ := killAfter(t, s, count)
+			addr, finish := killAfter(t, s, count)
 			_, err := restore.Run(t.Context(), dir, "mysql://root@"+addr+"/"+target+"?ssl-mode=DISABLED", withoutU)
+			finish()
 			require.NotErrorIs(t, err, restore.ErrExists)
 			s.Exec(t, "DO GET_LOCK(CONCAT('rowproof restore ', LEFT(SHA2('"+target+"', 256), 32)), 60); DO RELEASE_ALL_LOCKS()")
 		}
