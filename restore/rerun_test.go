@@ -76,7 +76,6 @@ func TestARerunThatIsKilledLeavesNoProbeInTheEnd(t *testing.T) {
 			_, err := restore.Run(t.Context(), dir, "mysql://root@"+addr+"/"+target+"?ssl-mode=DISABLED", withoutU)
 			finish()
 			require.NotErrorIs(t, err, restore.ErrExists)
-			s.Exec(t, "DO GET_LOCK(CONCAT('rowproof restore ', LEFT(SHA2('"+target+"', 256), 32)), 60); DO RELEASE_ALL_LOCKS()")
 		}
 		assert.Equal(t, describe(t, s, whole), describe(t, s, target))
 	})
