@@ -45,6 +45,8 @@ type describedFile struct {
 	rows   int64
 	groups int
 	grain  int64
+	// starts has the first row of each row group, if the file is worth dividing.
+	starts []int64
 	// dropped, if set, has the rows that are not the table's. It is never changed.
 	dropped *roaring.Bitmap
 }
@@ -54,6 +56,17 @@ func (f *describedFile) liveRows() int64 {
 		return f.rows
 	}
 	return f.rows - int64(f.dropped.GetCardinality())
+}
+
+// liveStarts counts the starts in rows that are not dropped.
+func (f *describedFile) liveStarts() (starts []int64) {
+	for _, row := range f.starts {
+		if f.dropped != nil && row > 0 {
+			row -= int64(f.dropped.Rank(uint32(row - 1)))
+		}
+		starts = append(starts, row)
+	}
+	return starts
 }
 
 // openFile is a file, and where it keeps the table's columns.
@@ -115,6 +128,7 @@ func (s *Schema) readFooter(ctx context.Context, f *describedFile) (slots, error
 		return nil, &rows.Damage{FileReport: diff.FileReport{Path: f.path, Damage: diff.DamageAltered, Detail: detail}}
 	}
 	if f.size >= shareBytes {
+		f.starts = file.GroupStarts()
 		f.grain, err = file.Grain()
 	}
 	return file.slots, err

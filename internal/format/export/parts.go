@@ -61,7 +61,7 @@ func (r *Reader) ByColumn() *columnar.Table {
 	stored := new(columnar.Table)
 	for _, f := range r.schema.files {
 		stored.Files = append(stored.Files, columnar.File{
-			Rows: f.liveRows(), Grain: f.grain,
+			Rows: f.liveRows(), Grain: f.grain, Starts: f.liveStarts(),
 			Open: func(ctx context.Context, columns []int, from, to int64) (*columnar.Reader, func(), error) {
 				return r.read(ctx, f, columns, func(file *openFile) (int64, int64) { return file.dropped.After(from), file.dropped.After(to) })
 			},

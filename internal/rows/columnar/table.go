@@ -19,6 +19,8 @@ type File struct {
 	Rows int64
 	// Grain, if known, is the rows of a page, which a reader decodes whole.
 	Grain int64
+	// Starts, if known, are rows at which every column begins a page.
+	Starts []int64
 	// Open reads some of the table's columns, from one row up to another. Call done afterwards.
 	Open func(ctx context.Context, columns []int, from, to int64) (r *Reader, done func(), err error)
 	// Blame, if set, explains an error of the file's reader, as a scan of its rows would.
