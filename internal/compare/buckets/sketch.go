@@ -1,9 +1,7 @@
 package buckets
 
 import (
-	"bytes"
-	"crypto/subtle"
-	"math/bits"
+	"encoding/binary"
 
 	"github.com/zeebo/xxh3"
 )
@@ -13,6 +11,7 @@ const (
 	bands, bandCells = 3, 256
 	// mostSketched is the longest row that can be given back.
 	mostSketched = 4 << 10
+	blockBytes   = 32
 )
 
 // Sketch is an invertible Bloom lookup table of rows. The difference of two
@@ -22,15 +21,44 @@ type Sketch struct{ cells [bands * bandCells]sketchCell }
 type sketchCell struct {
 	rows, length int64
 	hash         Hash
-	text         []byte
+	// blocks is the XOR of the rows, each padded with zeros.
+	blocks []block
 }
 
-func (c *sketchCell) add(rows, length int64, hash Hash, text []byte) {
-	c.rows, c.length, c.hash.Hi, c.hash.Lo = c.rows+rows, c.length+length, c.hash.Hi+hash.Hi, c.hash.Lo+hash.Lo
-	if short := len(text) - len(c.text); short > 0 {
-		c.text = append(c.text, make([]byte, short)...)
+type block [blockBytes / 8]uint64
+
+func (b *block) xor(w, x, y, z uint64) {
+	b[0] ^= w
+	b[1] ^= x
+	b[2] ^= y
+	b[3] ^= z
+}
+
+// count adds all but the rows' bytes, and returns so many blocks for those.
+func (c *sketchCell) count(rows, length int64, hash Hash, blocks int) []block {
+	c.rows += rows
+	c.length += length
+	c.hash.Hi += hash.Hi
+	c.hash.Lo += hash.Lo
+	for len(c.blocks) < blocks {
+		c.blocks = append(c.blocks, block{})
 	}
-	subtle.XORBytes(c.text, c.text, text)
+	return c.blocks[:blocks]
+}
+
+// onlyRow returns the row of a cell that holds just one, of either side.
+func (c *sketchCell) onlyRow() (row []byte, ok bool) {
+	length := c.length * c.rows
+	if c.rows*c.rows != 1 || length < 0 || length > int64(blockBytes*len(c.blocks)) {
+		return nil, false
+	}
+	for _, b := range c.blocks {
+		for _, word := range b {
+			row = binary.LittleEndian.AppendUint64(row, word)
+		}
+	}
+	row = row[:length]
+	return row, Hash(xxh3.Hash128(row)) == c.hash.times(c.rows)
 }
 
 // Add adds a row, given with its XXH3-128.
@@ -41,8 +69,28 @@ func (s *Sketch) add(sign int64, hash Hash, row []byte) {
 	if len(row) > mostSketched {
 		row = nil
 	}
-	for band := range bands {
-		s.cells[band*bandCells+int(bits.RotateLeft64(hash.Lo, -8*band)%bandCells)].add(sign, length, signed, row)
+	blocks := (len(row) + blockBytes - 1) / blockBytes
+	a := s.cells[hash.Lo%bandCells].count(sign, length, signed, blocks)
+	b := s.cells[bandCells+hash.Lo>>8%bandCells].count(sign, length, signed, blocks)
+	c := s.cells[2*bandCells+hash.Lo>>16%bandCells].count(sign, length, signed, blocks)
+	xorThrice(a, b, c, row)
+}
+
+// xorThrice takes a third of the time of three calls of subtle.XORBytes, for rows of a few hundred bytes.
+func xorThrice(a, b, c []block, row []byte) {
+	b, c = b[:len(a)], c[:len(a)]
+	var padded [blockBytes]byte
+	copy(padded[:], row[len(row)&^(blockBytes-1):])
+	for i := range a {
+		from := &padded
+		if len(row) >= blockBytes {
+			from, row = (*[blockBytes]byte)(row), row[blockBytes:]
+		}
+		order := binary.LittleEndian
+		w, x, y, z := order.Uint64(from[:]), order.Uint64(from[8:]), order.Uint64(from[16:]), order.Uint64(from[24:])
+		a[i].xor(w, x, y, z)
+		b[i].xor(w, x, y, z)
+		c[i].xor(w, x, y, z)
 	}
 }
 
@@ -54,7 +102,10 @@ func (s *Sketch) Merge(other *Sketch) { s.merge(other, 1) }
 func (s *Sketch) merge(other *Sketch, sign int64) {
 	for i := range other.cells {
 		if c := &other.cells[i]; c.rows != 0 {
-			s.cells[i].add(sign*c.rows, sign*c.length, c.hash.times(sign), c.text)
+			blocks := s.cells[i].count(sign*c.rows, sign*c.length, c.hash.times(sign), len(c.blocks))
+			for k, b := range c.blocks {
+				blocks[k].xor(b[0], b[1], b[2], b[3])
+			}
 		}
 	}
 }
@@ -67,11 +118,11 @@ func (s *Sketch) Difference(other *Sketch) (only [2][][]byte, ok bool) {
 		for i := range s.cells {
 			c := &s.cells[i]
 			ok = ok && c.rows == 0 && c.hash == Hash{}
-			length := c.length * c.rows
-			if c.rows*c.rows != 1 || length < 0 || length > int64(len(c.text)) || Hash(xxh3.Hash128(c.text[:length])) != c.hash.times(c.rows) {
+			row, alone := c.onlyRow()
+			if !alone {
 				continue
 			}
-			row, side := bytes.Clone(c.text[:length]), (1-c.rows)/2
+			side := (1 - c.rows) / 2
 			only[side], found = append(only[side], row), true
 			s.add(-c.rows, c.hash.times(c.rows), row)
 		}
