@@ -29,6 +29,8 @@ type plan struct {
 	types [2][]mysqltext.Type
 	// size estimates the bytes of both sides.
 	size int64
+	// crowded is set once more rows are known to be stored differently than a sketch gives back.
+	crowded bool
 
 	// pairs are the compared columns in the source's order, and keys index them.
 	pairs []*pair

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/internal/compare/buckets"
+	"github.com/rowproof/rowproof/internal/rows/columnar"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
 )
 
@@ -25,7 +26,7 @@ func (c *comparison) recoverRows(ctx context.Context, whole *buckets.Survey) (*b
 	for side, texts := range only {
 		// They are rows as a report shows them: in the order of the pairs, and past the filter.
 		shown := &reading{types: make([]mysqltext.Type, len(c.pairs)), whole: true}
-		rows := make([]rowproof.Row, len(texts))
+		rows := make(columnar.Held, len(texts))
 		streams[side] = &stream{plan: c.plan, reading: shown, side: side, passes: 1, merged: true}
 		h := streams[side].newHasher()
 		for i, text := range texts {
@@ -38,7 +39,7 @@ func (c *comparison) recoverRows(ctx context.Context, whole *buckets.Survey) (*b
 				return whole, nil
 			}
 		}
-		shown.parts = []rowproof.Part{listed(rows)}
+		shown.parts = []rowproof.Part{rows.Part()}
 	}
 	// Where a side may repeat a key, a row that seems to be its own may be a second copy.
 	for side := range keys {

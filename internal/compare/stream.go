@@ -39,6 +39,8 @@ type stream struct {
 	sketch *buckets.Sketch
 	// ordered is set when the keys proved distinct by their order. merged is set when the parts are only what a merge or a sketch left.
 	ordered, merged bool
+	// digested is set when digest has the rows of the parts already.
+	digested bool
 	// presampled is set when a sieve chooses the sample.
 	presampled bool
 	// local is set when the rows are read only to be hashed for a sieve.
@@ -197,7 +199,7 @@ func (s *stream) scan(ctx context.Context, part rowproof.Part, first bool, v vis
 	err := part.Scan(ctx, func(row rowproof.Row) error {
 		moved, movedBytes = moved+1, movedBytes+int64(len(row.Text))
 		passes, err := h.load(row)
-		if first && s.complete {
+		if first && s.complete && !s.digested {
 			digest.AddHash(h.hashText().Hi, h.hashText().Lo)
 		}
 		if h.isUndecided {
@@ -244,7 +246,7 @@ func (s *stream) scan(ctx context.Context, part rowproof.Part, first bool, v vis
 // only when rows differ, so only diffs between files keep one. A small table is cheap
 // to read again, and with --buckets the user has chosen the passes.
 func (s *stream) sketching() bool {
-	return !s.merged && len(s.pairs) > 0 && s.opts.Buckets == 0 && s.size >= leastLarge && s.sides[source].stored != nil && s.sides[target].stored != nil
+	return !s.merged && !s.crowded && len(s.pairs) > 0 && s.opts.Buckets == 0 && s.size >= leastLarge && s.sides[source].stored != nil && s.sides[target].stored != nil
 }
 
 // sampled hashes the key again with the seed, so that the choice is unrelated to the buckets.

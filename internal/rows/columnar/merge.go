@@ -16,13 +16,8 @@ import (
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
 )
 
-const (
-	// rangesPerThread lets a thread that ends early take work from the others. Each range costs the pages at its ends twice.
-	rangesPerThread = 2
-	leastRangeRows  = 1 << 16
-	// runRows are compared at once.
-	runRows = 1024
-)
+// runRows are compared at once.
+const runRows = 1024
 
 // ErrUnsuited reports sound tables that a [Merge] cannot help with.
 var ErrUnsuited = errors.New("the tables do not suit a merge")
@@ -41,13 +36,33 @@ type Side struct {
 	Gauge *rows.Gauge
 }
 
+// Narrow gives the side with only some columns, which index Paired.
+func (s Side) Narrow(paired []int) Side {
+	narrow := Side{Table: s.Table}
+	for n, i := range paired {
+		narrow.Columns = append(narrow.Columns, s.Columns[s.Paired[i]])
+		narrow.Paired = append(narrow.Paired, n)
+	}
+	return narrow
+}
+
+// Checks lists what verifies the files, beyond reading them.
+func (s Side) Checks() (checks []func(context.Context) error) {
+	for _, f := range s.Files {
+		if f.Check != nil {
+			checks = append(checks, f.Check)
+		}
+	}
+	return checks
+}
+
 // Merged is what a [Merge] leaves.
 type Merged struct {
 	// Shared is how many rows the sides have in common, and Sums their digest on each side that is Summed.
 	Shared int64
 	Sums   [2]rowsum.Sum
 	// Rest are each side's other rows.
-	Rest [2][]rowproof.Row
+	Rest [2]Held
 }
 
 // Merge takes out the rows whose text and FLOATs are the same on both sides.
@@ -55,26 +70,19 @@ type Merged struct {
 // proves the key unique. It fails with [ErrUnsuited] if they do not, or if the rest exceeds memory.
 func Merge(ctx context.Context, sides [2]Side, key []int, threads int, memory int64) (*Merged, error) {
 	m := &merger{sides: sides, key: key, room: memory}
-	files, least := slices.Concat(sides[0].Files, sides[1].Files), int64(leastRangeRows)
-	for _, f := range files {
-		least = max(least, f.Grain)
-	}
-	cuts, err := m.cut(ctx, int(min(int64(work.Threads(threads)*rangesPerThread), max(sides[0].rows()/least, 1))))
+	cuts, err := m.cut(ctx, threads)
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range sides {
 		s.Gauge.Begin(float64(s.rows()))
 	}
-	ranges := len(cuts) - 1
-	err = work.Each(ctx, threads, ranges+len(files), func(ctx context.Context, i int) error {
+	ranges, checks := len(cuts)-1, slices.Concat(sides[0].Checks(), sides[1].Checks())
+	err = work.Each(ctx, threads, ranges+len(checks), func(ctx context.Context, i int) error {
 		if i < ranges {
 			return m.mergeRange(ctx, cuts[i], cuts[i+1])
 		}
-		if check := files[i-ranges].Check; check != nil {
-			return check(ctx)
-		}
-		return nil
+		return checks[i-ranges](ctx)
 	})
 	return &m.Merged, err
 }
@@ -88,44 +96,34 @@ type merger struct {
 	Merged
 }
 
-func (m *merger) keyColumns(side int) (columns []int) {
-	for _, i := range m.key {
-		columns = append(columns, m.sides[side].Columns[m.sides[side].Paired[i]])
+// cut divides the side that has the longer pages, and the other at the same keys. It reads the keys only.
+func (m *merger) cut(ctx context.Context, threads int) ([][2]int64, error) {
+	lead := 0
+	if m.sides[1].grain() > m.sides[0].grain() {
+		lead = 1
 	}
-	return columns
-}
-
-// cut divides the first side evenly, and the second at the same keys. It reads the keys only.
-func (m *merger) cut(ctx context.Context, ranges int) ([][2]int64, error) {
-	total := [2]int64{m.sides[0].rows(), m.sides[1].rows()}
-	cuts, keys := [][2]int64{{}}, [][]Vector{nil}
-	err := m.sides[0].ascend(ctx, m.keyColumns(0), func(key []Vector, first int64, rows int) error {
-		for {
-			at := total[0] * int64(len(cuts)) / int64(ranges)
-			if len(cuts) == ranges || at >= first+int64(rows) {
-				return nil
-			}
-			cuts, keys = append(cuts, [2]int64{at, total[1]}), append(keys, cloneKey(key, int(at-first)))
-		}
+	ranges := m.sides[lead].Divide(threads)[1:]
+	keys := make([][]Vector, len(ranges))
+	err := work.Each(ctx, threads, len(ranges), func(ctx context.Context, i int) (err error) {
+		keys[i], err = m.sides[lead].keyAt(ctx, m.key, ranges[i].From)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	next := 1
-	err = m.sides[1].ascend(ctx, m.keyColumns(1), func(key []Vector, first int64, rows int) error {
-		for ; next < len(cuts); next++ {
-			if !orderable(keys[next], key) {
-				return errUnordered
-			}
-			at := sort.Search(rows, func(i int) bool { return compareKeys(key, i, keys[next], 0) >= 0 })
-			if at == rows {
-				break
-			}
-			cuts[next][1] = first + int64(at)
-		}
-		return nil
+	var found [2][]int64
+	err = work.Each(ctx, threads, len(m.sides), func(ctx context.Context, side int) (err error) {
+		found[side], err = m.sides[side].locate(ctx, m.key, keys)
+		return err
 	})
-	return append(cuts, total), err
+	if err != nil {
+		return nil, err
+	}
+	cuts := [][2]int64{{}}
+	for i := range keys {
+		cuts = append(cuts, [2]int64{found[0][i], found[1][i]})
+	}
+	return append(cuts, [2]int64{m.sides[0].rows(), m.sides[1].rows()}), nil
 }
 
 // zipper merges one range.
@@ -195,7 +193,7 @@ func (z *zipper) step(ctx context.Context) (more bool, err error) {
 		return rows[1-lone] > 0, z.leave(1-lone, rows[1-lone])
 	}
 	if !orderable(z.keys[0], z.keys[1]) {
-		return false, errUnordered
+		return false, ErrUnordered
 	}
 	if order := compareKeys(z.keys[0], 0, z.keys[1], 0); order != 0 {
 		low := (order + 1) / 2
@@ -227,15 +225,13 @@ func (z *zipper) leave(side, rows int) error {
 }
 
 func (z *zipper) keep(side, from, to int) error {
-	const overhead = 64
 	return z.cursors[side].print(from, to, func(row rowproof.Row) error {
 		z.mu.Lock()
 		defer z.mu.Unlock()
-		if z.room -= int64(len(row.Text) + 4*len(row.Floats) + overhead); z.room < 0 {
+		if z.room -= HeldBytes(row); z.room < 0 {
 			return errCrowded
 		}
-		z.Rest[side] = append(z.Rest[side], rowproof.Row{Text: bytes.Clone(row.Text), Floats: slices.Clone(row.Floats)})
-		return nil
+		return z.Rest[side].Add(row)
 	})
 }
 

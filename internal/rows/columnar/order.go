@@ -4,14 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
 )
 
-// errUnordered reports a key that does not ascend, or cannot be compared as it is stored.
-var errUnordered = fmt.Errorf("%w: the rows are not in the order of the key", ErrUnsuited)
+// ErrUnordered reports a key that does not ascend, or cannot be compared as it is stored.
+var ErrUnordered = fmt.Errorf("%w: the rows are not in the order of the key", ErrUnsuited)
 
 // sameForm reports whether equal stored values of two vectors are equal text.
 func sameForm(a, b *Vector) bool {
@@ -58,6 +60,46 @@ func cloneKey(key []Vector, row int) []Vector {
 	return clone
 }
 
+// keyAt reads one row's key.
+func (s Side) keyAt(ctx context.Context, key []int, row int64) ([]Vector, error) {
+	c := s.open(s.Narrow(key).Columns, row, row+1)
+	defer c.close()
+	if _, err := c.fill(ctx); err != nil {
+		return nil, err
+	}
+	return cloneKey(c.vectors, 0), nil
+}
+
+// locate gives, for each of some keys, the first row that is not below it. It fails unless the side's keys ascend.
+func (s Side) locate(ctx context.Context, key []int, wanted [][]Vector) (found []int64, err error) {
+	err = s.ascend(ctx, s.Narrow(key).Columns, func(keys []Vector, first int64, rows int) error {
+		for _, next := range wanted[len(found):] {
+			if !orderable(next, keys) {
+				return ErrUnordered
+			}
+			at := sort.Search(rows, func(i int) bool { return compareKeys(keys, i, next, 0) >= 0 })
+			if at == rows {
+				break
+			}
+			found = append(found, first+int64(at))
+		}
+		return nil
+	})
+	for len(found) < len(wanted) {
+		found = append(found, s.rows())
+	}
+	return found, err
+}
+
+// Ascends reports whether each row's key, which indexes Paired, is above the last and has no NULL.
+func (s Side) Ascends(ctx context.Context, key []int) (bool, error) {
+	_, err := s.locate(ctx, key, nil)
+	if errors.Is(err, ErrUnordered) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // ascend passes a table's keys to visit, some rows at a time, and fails unless each is above the last.
 func (t *Table) ascend(ctx context.Context, columns []int, visit func(key []Vector, first int64, rows int) error) error {
 	c := t.open(columns, 0, t.rows())
@@ -71,7 +113,7 @@ func (t *Table) ascend(ctx context.Context, columns []int, visit func(key []Vect
 		key := c.vectors
 		if slices.ContainsFunc(key, func(v Vector) bool { return v.Valid != nil && bytes.IndexByte(v.Valid[:rows], 0) >= 0 }) ||
 			!orderable(key, key) || last != nil && (!orderable(last, key) || compareKeys(last, 0, key, 0) >= 0) || !ascends(key, rows) {
-			return errUnordered
+			return ErrUnordered
 		}
 		if err := visit(key, first, rows); err != nil {
 			return err
