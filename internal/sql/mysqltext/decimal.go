@@ -63,6 +63,24 @@ func (t *Type) ParseDecimal(text []byte) (Int128, error) {
 	return v, nil
 }
 
+// ParseUnscaled reads a DECIMAL of up to 18 digits.
+func (t *Type) ParseUnscaled(text []byte) (int64, error) {
+	// Most values have a fraction, no sign and no leading zero.
+	point := len(text) - t.Scale - 1
+	if t.Scale > 0 && t.Pad == 0 && point >= 1 && point <= t.Length-t.Scale && text[point] == '.' && text[0] > '0' {
+		whole, allDigits := parseDigits(text[:point])
+		for _, c := range text[point+1:] {
+			whole = whole*10 + uint64(c-'0')
+			allDigits = allDigits && c-'0' <= 9
+		}
+		if allDigits {
+			return int64(whole), nil
+		}
+	}
+	v, err := t.ParseDecimal(text)
+	return int64(v.Lo), err
+}
+
 // AppendDecimal prints a DECIMAL from its unscaled value.
 func (t *Type) AppendDecimal(dst []byte, v Int128) []byte {
 	if int64(v.Hi) < 0 {

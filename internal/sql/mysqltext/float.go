@@ -41,7 +41,10 @@ func (t *Type) ParseFloat(text []byte) (float64, error) {
 // parseShortDouble reads a plain decimal of at most 15 digits. Such text is
 // always the shortest form of its DOUBLE, and one division is exact for it.
 func parseShortDouble(text []byte) (float64, bool) {
-	digits, negative := bytes.CutPrefix(text, []byte{'-'})
+	digits, negative := text, len(text) > 0 && text[0] == '-'
+	if negative {
+		digits = text[1:]
+	}
 	if len(digits) == 0 || len(digits) > 15 || digits[0] == '0' && len(digits) > 1 && digits[1] != '.' {
 		return 0, false
 	}

@@ -65,6 +65,11 @@ func (t *Type) AppendBit(dst []byte, v int64) []byte {
 }
 
 func parseDigits(digits []byte) (uint64, bool) {
+	if n := len(digits); n >= 4 && n <= 8 {
+		// The two halves overlap, so that no branch depends on the length.
+		first, last := binary.LittleEndian.Uint32(digits), binary.LittleEndian.Uint32(digits[n-4:])
+		return parseEightDigits(asciiZeros>>(8*uint(n)) | uint64(first)<<(64-8*uint(n)) | uint64(last)<<32)
+	}
 	if len(digits) > 19 {
 		u, err := strconv.ParseUint(string(digits), 10, 64)
 		return u, err == nil
@@ -77,6 +82,15 @@ func parseDigits(digits []byte) (uint64, bool) {
 		u = u*10 + uint64(c)
 	}
 	return u, true
+}
+
+// parseEightDigits reads the characters of a word, the first in the lowest byte. It multiplies all lanes at once.
+func parseEightDigits(word uint64) (uint64, bool) {
+	v := word ^ asciiZeros
+	ok := (v+0x7676767676767676|v)&0x8080808080808080 == 0 // each is below 10
+	v = (v*10 + v>>8) & 0x00FF00FF00FF00FF
+	v = (v*100 + v>>16) & 0x0000FFFF0000FFFF
+	return (v*10000 + v>>32) & 0xFFFFFFFF, ok
 }
 
 // eightDigits returns u, which is below 1e8, as eight digit values, the first

@@ -69,6 +69,15 @@ func NextCell(row []byte) (value, rest []byte, ok bool) {
 	return nextLongCell(row)
 }
 
+// ShortCell is [NextCell] for a value of up to 250 bytes only, and small enough to be inlined.
+func ShortCell(row []byte) (value, rest []byte, ok bool) {
+	if len(row) == 0 || row[0] >= Null || int(row[0]) >= len(row) {
+		return nil, nil, false
+	}
+	end := int(row[0]) + 1
+	return row[1:end:end], row[end:], true
+}
+
 func nextLongCell(row []byte) (value, rest []byte, ok bool) {
 	var width int
 	switch row[0] {
