@@ -106,7 +106,11 @@ func (a *arranger) hasPadding(cells []byte) bool {
 	next := 0
 	for _, field := range a.padded {
 		for ; next <= field; next++ {
-			value, cells, _ = mysqltext.NextCell(cells)
+			var short bool
+			rest := cells
+			if value, cells, short = mysqltext.ShortCell(rest); !short {
+				value, cells, _ = mysqltext.NextCell(rest)
+			}
 		}
 		if len(value) > 0 && value[len(value)-1] == ' ' {
 			return true

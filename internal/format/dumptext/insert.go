@@ -26,7 +26,7 @@ func scanInserts(ctx context.Context, in *Input, s *Layout, wary bool, pass func
 			return err
 		}
 	}
-	p := tupleParser{fields: len(s.Fields), wary: wary}
+	p := tupleParser{fields: len(s.Fields), wary: wary, cells: make([]byte, 0, 4*len(window{}))}
 	parseTuple := p.parse
 	for {
 		if more, err := skipToStatement(ctx, in); !more {
@@ -108,8 +108,11 @@ func (p *tupleParser) parse(data []byte) (i int, err error) {
 	}
 	p.cells = roomForCells(p.cells, data)
 	for field := 1; ; field++ {
-		if i, err = p.value(data, i); err != nil {
-			return i, err
+		var taken bool
+		if i, field, taken = p.shortValues(data, i, field); !taken {
+			if i, err = p.value(data, i); err != nil {
+				return i, err
+			}
 		}
 		if i == len(data) {
 			return i, ErrShort
@@ -162,13 +165,13 @@ func (p *tupleParser) value(data []byte, i int) (_ int, err error) {
 		}
 		return p.quoted(data, skipBlanks(data, i))
 	case 'C':
-		if i, err = expect(data, i, "CONVERT("); err != nil {
+		if i, err = expect(data, i, jsonHead); err != nil {
 			return i, err
 		}
 		if i, err = p.quoted(data, i); err != nil {
 			return i, err
 		}
-		return expect(data, i, " USING UTF8MB4)")
+		return expect(data, i, jsonTail)
 	}
 	end := i
 	for end < len(data) && (data[end]-'0' <= 9 || data[end] == '.' || data[end] == '-' || data[end] == 'e') {
@@ -254,13 +257,11 @@ func isEscaped(c byte) bool {
 // appendUntil copies data from i up to the first a, b or c, and returns its
 // index. It looks at eight bytes at once: values are too short for IndexByte to pay.
 func appendUntil(dst, data []byte, i int, a, b, c byte) ([]byte, int) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(data); i += 8 {
 		word := binary.LittleEndian.Uint64(data[i:])
 		dst = binary.LittleEndian.AppendUint64(dst, word)
-		x, y, z := word^ones*uint64(a), word^ones*uint64(b), word^ones*uint64(c)
-		if zeros := ((x-ones)&^x | (y-ones)&^y | (z-ones)&^z) & highs; zeros != 0 {
-			n := bits.TrailingZeros64(zeros) / 8
+		if marks := matches(word, a) | matches(word, b) | matches(word, c); marks != 0 {
+			n := bits.TrailingZeros64(marks) / 8
 			return dst[:len(dst)-8+n], i + n
 		}
 	}
