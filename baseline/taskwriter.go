@@ -31,8 +31,10 @@ type taskWriter struct {
 }
 
 func (w *taskWriter) write(ctx context.Context, row rowproof.Row) (err error) {
-	if row, err = w.generated.Take(row); err != nil {
-		return err
+	if len(w.generated.Sums) > 0 {
+		if row, err = w.generated.Take(row); err != nil {
+			return err
+		}
 	}
 	if w.open == nil {
 		if w.open, err = w.table.createFile(ctx, w.task, w.count); err != nil {

@@ -13,9 +13,6 @@ import (
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
 )
 
-// mostWords bounds a dictionary. Beyond it, zstd does as well for less time.
-const mostWords = 4096
-
 // errNoForm reports a proper value that the column's Parquet type cannot hold.
 var errNoForm = errors.New("no Parquet form")
 
@@ -33,11 +30,9 @@ type chunkWriter struct {
 	lengths []int32 // of the strings in plain
 	packing packing
 
-	// words is nil when strings are written out in full.
-	words      map[string]int32
-	dictionary []byte // the words, in PLAIN encoding
-	wordCount  int
-	varied     bool // a dictionary has overflowed, so none is tried again
+	// varied is set once a dictionary has overflowed. Strings are then written out in full, in later chunks too.
+	dictionary dictionary
+	varied     bool
 
 	done       [][]byte // finished pages
 	meta       format.ColumnMetaData
@@ -48,40 +43,19 @@ type chunkWriter struct {
 
 func (c *chunkWriter) reset() {
 	c.meta = format.ColumnMetaData{Type: c.physical(), PathInSchema: []string{c.element.Name}, Codec: format.Zstd, Encoding: []format.Encoding{format.RLE}}
-	c.done, c.dictionary, c.wordCount, c.exceptions = nil, c.dictionary[:0], 0, exceptionWriter{}
+	c.done, c.exceptions = nil, exceptionWriter{}
 	c.low, c.high = math.MaxInt64, math.MinInt64
-	if c.physical() == format.ByteArray && !c.varied {
-		c.words = make(map[string]int32)
+	if c.physical() == format.ByteArray {
+		c.dictionary.reset()
 	}
 }
 
 // add appends a cell. exact is the value of a FLOAT, where it is known.
-func (c *chunkWriter) add(text []byte, exact *float32) error {
-	level := byte(0)
+func (c *chunkWriter) add(text []byte, exact *float32) (err error) {
 	if text == nil {
 		c.exceptions.nulls++
-	} else if err := c.addValue(text, exact); err == nil {
-		level = 1
-	} else if errors.Is(err, mysqltext.ErrNoSuchDay) || errors.Is(err, errNoForm) {
-		before := len(c.exceptions.records)
-		c.exceptions.add(text)
-		c.pages.held += len(c.exceptions.records) - before
-	} else {
-		return err
+		return c.endCell(0)
 	}
-	c.levels = append(c.levels, level)
-	if c.words != nil && (c.wordCount >= mostWords || len(c.dictionary) >= c.pageBytes) {
-		err := c.endPage()
-		c.words, c.varied = nil, true
-		return err
-	}
-	if len(c.levels) >= c.pageRows || len(c.plain) >= c.pageBytes {
-		return c.endPage()
-	}
-	return nil
-}
-
-func (c *chunkWriter) addValue(text []byte, exact *float32) (err error) {
 	var number int64
 	switch t := &c.typ; c.form {
 	case formInt:
@@ -89,9 +63,7 @@ func (c *chunkWriter) addValue(text []byte, exact *float32) (err error) {
 	case formBit:
 		number, err = t.ParseBit(text)
 	case formDecimal:
-		var v mysqltext.Int128
-		v, err = t.ParseDecimal(text)
-		number = int64(v.Lo)
+		number, err = t.ParseUnscaled(text)
 	case formDate:
 		number, err = mysqltext.ParseDate(text)
 	case formDateTime:
@@ -107,10 +79,30 @@ func (c *chunkWriter) addValue(text []byte, exact *float32) (err error) {
 	default:
 		return c.addBytes(text)
 	}
-	if err == nil {
-		c.numbers = append(c.numbers, number)
+	if err != nil {
+		return c.addException(text, err)
 	}
-	return err
+	c.numbers = append(c.numbers, number)
+	return c.endCell(1)
+}
+
+// endCell marks a cell with 0 for NULL, and else with 1.
+func (c *chunkWriter) endCell(level byte) error {
+	if c.levels = append(c.levels, level); len(c.levels) < c.pageRows {
+		return nil
+	}
+	return c.endPage()
+}
+
+// addException keeps a value that has no Parquet form. For any other cause it fails.
+func (c *chunkWriter) addException(text []byte, cause error) error {
+	if !errors.Is(cause, mysqltext.ErrNoSuchDay) && !errors.Is(cause, errNoForm) {
+		return cause
+	}
+	before := len(c.exceptions.records)
+	c.exceptions.add(text)
+	c.pages.held += len(c.exceptions.records) - before
+	return c.endCell(0)
 }
 
 func (c *chunkWriter) floatBits(text []byte, exact *float32) (int64, error) {
@@ -124,47 +116,77 @@ func (c *chunkWriter) floatBits(text []byte, exact *float32) (int64, error) {
 	return int64(math.Float32bits(*exact)), nil
 }
 
-func (c *chunkWriter) addBytes(value []byte) error {
+func (c *chunkWriter) addBytes(text []byte) error {
+	value := text
 	switch c.form {
 	case formWideDecimal:
-		v, err := c.typ.ParseDecimal(value)
-		if err == nil {
-			c.plain = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(c.plain, v.Hi), v.Lo)
-		}
-		return err
-	case formDecimalText:
-		if err := c.typ.CheckDecimal(value); err != nil {
+		v, err := c.typ.ParseDecimal(text)
+		if err != nil {
 			return err
 		}
-	case formUTF8:
-		// MySQL stores surrogates, for which other readers refuse the whole file.
-		if !utf8.Valid(value) {
-			return errNoForm
+		c.plain = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(c.plain, v.Hi), v.Lo)
+		return c.endPlainCell()
+	case formDecimalText:
+		if err := c.typ.CheckDecimal(text); err != nil {
+			return err
 		}
 	case formTranscoded:
 		var ok bool
-		if c.scratch, ok = c.charset.ToUTF8(c.scratch[:0], value); !ok {
-			return errNoForm
+		if c.scratch, ok = c.charset.ToUTF8(c.scratch[:0], text); !ok {
+			return c.addException(text, errNoForm)
 		}
 		value = c.scratch
 	default:
 	}
-	if c.words == nil {
-		c.plain, c.lengths = append(c.plain, value...), append(c.lengths, int32(len(value)))
+	var slot uint64
+	if !c.varied {
+		var index int32
+		if index, slot = c.dictionary.find(value); index >= 0 {
+			c.indexes = append(c.indexes, index)
+			return c.endCell(1)
+		}
+	}
+	// MySQL stores surrogates, for which other readers refuse the whole file.
+	if c.form == formUTF8 && !isShortASCII(value) && !utf8.Valid(value) {
+		return c.addException(text, errNoForm)
+	}
+	if !c.varied {
+		return c.addWord(value, slot)
+	}
+	c.plain = append(c.plain, value...)
+	c.lengths = append(c.lengths, int32(len(value)))
+	return c.endPlainCell()
+}
+
+func (c *chunkWriter) endPlainCell() error {
+	if c.levels = append(c.levels, 1); len(c.levels) < c.pageRows && len(c.plain) < c.pageBytes {
 		return nil
 	}
-	index, known := c.words[string(value)]
-	if !known {
-		index, c.dictionary = int32(c.wordCount), appendPlain(c.dictionary, value)
-		c.words[string(value)] = index
-		c.wordCount++
+	return c.endPage()
+}
+
+func (c *chunkWriter) addWord(word []byte, slot uint64) error {
+	c.indexes = append(c.indexes, c.dictionary.add(word, slot))
+	if err := c.endCell(1); err != nil {
+		return err
 	}
-	c.indexes = append(c.indexes, index)
+	if c.varied = len(c.dictionary.words) >= mostWords || len(c.dictionary.plain) >= c.pageBytes; c.varied {
+		return c.endPage()
+	}
 	return nil
 }
 
-func appendPlain(dst, value []byte) []byte {
-	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(value))), value...)
+// isShortASCII spares most values [utf8.Valid], whose branches on the last bytes are hard to predict.
+func isShortASCII(value []byte) bool {
+	const most, highs = 64, 0x8080808080808080
+	if len(value) < 8 || len(value) > most {
+		return false
+	}
+	all := binary.LittleEndian.Uint64(value[len(value)-8:])
+	for ; len(value) > 8; value = value[8:] {
+		all |= binary.LittleEndian.Uint64(value)
+	}
+	return all&highs == 0
 }
 
 func (c *chunkWriter) endPage() error {
@@ -175,7 +197,7 @@ func (c *chunkWriter) endPage() error {
 	switch {
 	case len(c.indexes) > 0:
 		encoding = format.RLEDictionary
-		values, err = c.pages.encodeIndexes(c.indexes, c.wordCount)
+		values, err = c.pages.encodeIndexes(c.indexes, len(c.dictionary.words))
 	case len(c.lengths) > 0:
 		encoding = format.DeltaLengthByteArray
 		values, err = c.pages.encodeLengths(c.lengths)
@@ -217,8 +239,8 @@ func (c *chunkWriter) finish(offset int64) (format.ColumnMetaData, [][]byte, err
 		return c.meta, nil, err
 	}
 	c.meta.DataPageOffset = offset
-	if c.wordCount > 0 {
-		page, err := c.pages.dictionaryPage(&c.meta, c.dictionary, c.wordCount)
+	if words := len(c.dictionary.words); words > 0 {
+		page, err := c.pages.dictionaryPage(&c.meta, c.dictionary.plain, words)
 		if err != nil {
 			return c.meta, nil, err
 		}

@@ -68,10 +68,13 @@ func (w *Writer) Write(row rowproof.Row) error {
 	text, floats := row.Text, row.Floats
 	for i := range w.columns {
 		c := &w.columns[i]
-		value, rest, ok := mysqltext.NextCell(text)
-		if text = rest; !ok {
-			return mysqltext.ErrRow
+		value, rest, ok := mysqltext.ShortCell(text)
+		if !ok {
+			if value, rest, ok = mysqltext.NextCell(text); !ok {
+				return mysqltext.ErrRow
+			}
 		}
+		text = rest
 		var exact *float32
 		if c.form == formFloat && len(floats) > 0 {
 			exact, floats = &floats[0], floats[1:]
