@@ -114,6 +114,9 @@ func (p *packetReader) skipColumns(columns int) error {
 func (p *packetReader) next() ([]byte, error) {
 	payload, err := p.packet()
 	if err == nil && len(payload) == fullPacket {
+		if p.joined == nil { // the system backs only what is filled, and each step of growth leaves a copy behind
+			p.joined = make([]byte, 0, 4*fullPacket)
+		}
 		p.joined = append(p.joined[:0], payload...)
 		for err == nil && len(payload) == fullPacket {
 			payload, err = p.packet()
@@ -123,6 +126,10 @@ func (p *packetReader) next() ([]byte, error) {
 			p.joined = append(p.joined, payload...)
 		}
 		payload = p.joined
+		if len(p.unread) <= socketBytes { // or an idle session would hold a full packet's room
+			p.buffer = make([]byte, socketBytes)
+			p.unread = append(p.buffer[:0], p.unread...)
+		}
 	}
 	if err == nil && len(payload) == 0 {
 		err = errProtocol
