@@ -75,16 +75,17 @@ func causeForText(t *mysqltext.Type, from, to []byte) diff.Cause {
 		return diff.CausePadded
 	}
 	rest, shorter := bytes.CutPrefix(from, to)
+	beyondASCII := !mysqltext.IsASCII(from) // going through megabytes by character takes seconds
 	switch {
 	case shorter && filler(rest), bytes.Equal(bytes.TrimSpace(from), to):
 		return diff.CauseTrimmed
 	case isMojibake(from, to):
 		return diff.CauseMojibake
-	case t.Kind != mysqltext.Binary && isLatin1AsISO(from, to):
+	case t.Kind != mysqltext.Binary && beyondASCII && isLatin1AsISO(from, to):
 		return diff.CauseLatin1AsISO
 	case isBase64(from, to):
 		return diff.CauseBase64
-	case isReplaced(from, to), isReplaced(from, bytes.TrimRight(to, " ")):
+	case beyondASCII && hasMark(to) && (isReplaced(from, to) || isReplaced(from, bytes.TrimRight(to, " "))):
 		return diff.CauseReplacementCharacter
 	case string(to) == "true" && string(rule.AppendBool(nil, from)) == "1", string(to) == "false" && string(rule.AppendBool(nil, from)) == "0":
 		return diff.CauseBooleanCollapse
@@ -116,6 +117,10 @@ func isMojibake(from, to []byte) bool {
 		}
 	}
 	return false
+}
+
+func hasMark(text []byte) bool {
+	return bytes.IndexByte(text, '?') >= 0 || bytes.Contains(text, []byte(string(utf8.RuneError)))
 }
 
 // isReplaced reports whether to is from with some characters beyond ASCII, or
