@@ -64,7 +64,7 @@ func TestAMergeOfShuffledRowsGivesThePlainReport(t *testing.T) {
 			case which == sound || fault < 3:
 				(*side)[at] = row(id)
 			case fault == 3:
-				(*side)[at] = id + "|" + strings.Repeat("too long for a sketch", 200) + "|0"
+				(*side)[at] = id + "|" + strings.Repeat("too long for a sketch", 200+800*r.IntN(2)) + "|0"
 			case fault == 4:
 				*side = append(*side, (*side)[at])
 			default:

@@ -13,7 +13,7 @@ import (
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
 )
 
-// A row that is held takes at most about so many times its packed bytes, and so many more.
+// A row that is held takes at most about so many times the size of its values, and so many more.
 const heldFactor, heldOverhead = 2, 64
 
 // findRest fills in Shared and Rest.
@@ -64,6 +64,9 @@ func (m *merger) recoverRest(ctx context.Context, merged *Merged) (recovered boo
 	for side, packed := range only {
 		for _, row := range packed {
 			b := m.packing.Unpack(m.Sides[side], row)
+			if b == nil {
+				return false, nil
+			}
 			keys[side][string(b.PackKeys(m.Key)[0])] = true
 			if err := b.Print(0, 1, rest[side].Add); err != nil {
 				return false, err

@@ -107,8 +107,8 @@ func (m *merger) countRange(ctx context.Context, side int, rows columnar.Range, 
 		}
 		for i, row := range h.rows {
 			t.sketch.Add(h.hashes[i], row)
-			t.bytes += int64(len(row))
 		}
+		t.bytes += int64(b.Bytes)
 		if unreported += int64(b.Rows); unreported >= reportRows {
 			report()
 		}

@@ -24,7 +24,8 @@ var ErrMixedForms = fmt.Errorf("%w: a column is stored in several forms", ErrUns
 // Packing turns rows into bytes at a fraction of the cost of printing them. It
 // takes each column's form from the first page that it sees, of either table.
 //
-// Invariant: until a scan fails, rows with equal bytes have equal text and equal FLOATs.
+// Invariant: until a scan fails, rows with equal bytes have equal FLOATs, and equal
+// text or, where it is very long, text with an equal hash.
 type Packing struct {
 	mu    sync.Mutex
 	forms []form
@@ -59,6 +60,8 @@ func (p *Packing) agree(vectors []*Vector, dst []form) (_ []form, err error) {
 // Batch is a few consecutive rows. What it gives is valid until the next batch.
 type Batch struct {
 	Rows int
+	// Bytes is about the size of their values.
+	Bytes int
 
 	reader *Reader
 	// first is where the batch begins in the reader's vectors. paired points at those.
@@ -86,7 +89,7 @@ func (p *Packing) Scan(ctx context.Context, s Side, rows Range, visit func(*Batc
 			return err
 		}
 		for b.first = 0; b.first < atHand; b.first += b.Rows {
-			b.Rows = b.fit(min(atHand-b.first, batchRows))
+			b.fit(min(atHand-b.first, batchRows))
 			if err := visit(b); err != nil {
 				return err
 			}
@@ -95,20 +98,19 @@ func (p *Packing) Scan(ctx context.Context, s Side, rows Range, visit func(*Batc
 	}
 }
 
-// fit halves a batch until its texts are short enough, or it is one row.
-func (b *Batch) fit(rows int) int {
-	for ; rows > 1; rows /= 2 {
-		size := 0
+// fit takes so many rows, and halves them until their texts are short enough, or one row is left.
+func (b *Batch) fit(rows int) {
+	for b.Rows = rows; ; b.Rows /= 2 {
+		b.Bytes = b.Rows * len(b.paired) * numberField
 		for _, v := range b.paired {
 			if v.Type == nil {
-				size += totalLength(v.Spans[b.first:][:rows])
+				b.Bytes += totalLength(v.Spans[b.first:][:b.Rows])
 			}
 		}
-		if size <= batchBytes {
-			break
+		if b.Bytes <= batchBytes || b.Rows == 1 {
+			return
 		}
 	}
-	return rows
 }
 
 func totalLength(spans []Span) (length int) {
@@ -158,6 +160,7 @@ func (p *Packing) Narrow(columns []int) *Packing {
 }
 
 // Unpack turns bytes that [Batch.Pack] gave into a batch of that one row, as a side would have it.
+// It gives nil if the bytes have only the hash of some text.
 func (p *Packing) Unpack(s Side, packed []byte) *Batch {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -172,7 +175,9 @@ func (p *Packing) Unpack(s Side, packed []byte) *Batch {
 			continue
 		}
 		*v = Vector{Rows: 1, Valid: []byte{0}, Data: packed, Spans: []Span{{}}}
-		if mark := binary.LittleEndian.Uint32(field); mark > 0 {
+		if mark := binary.LittleEndian.Uint32(field); mark > longText {
+			return nil
+		} else if mark > 0 {
 			v.Valid[0] = 1
 			v.Spans[0] = Span{end, end + mark - 1}
 			end += mark - 1

@@ -87,3 +87,16 @@ func TestAColumnWithFLOATsInSomePagesOnlyIsRefused(t *testing.T) {
 		assert.ErrorIs(t, err, columnar.ErrUnsuited)
 	}
 }
+
+func TestAVeryLongTextCountsInFullAndDoesNotUnpack(t *testing.T) {
+	const shortest = 16 << 10 // that is packed as its hash
+	for _, length := range []int{shortest - 1, shortest, 1 << 20} {
+		long := strings.Repeat("a", length-1)
+		side := oneFile([]column{texts, texts}, row{text(long + "a"), text("x")}, row{text(long + "b"), text("x")}, row{text(long + "a"), text("x")})
+		packing := new(columnar.Packing)
+		packed := packAll(t, packing, side)
+		assert.NotEqual(t, packed[0], packed[1])
+		assert.Equal(t, packed[0], packed[2])
+		assert.Equal(t, length < shortest, packing.Unpack(side, packed[0]) != nil)
+	}
+}

@@ -4,10 +4,17 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 )
 
-// shortText is the longest text that is copied by a fixed move, which may write past its end.
-const shortText = 48
+const (
+	// shortText is the longest text that is copied by a fixed move, which may write past its end.
+	shortText = 48
+	// A text of longText bytes or more is not copied. Its XXH3-128 stands for it.
+	longText  = 16 << 10
+	hashBytes = 16
+)
 
 // packer lays out batches of packed rows, a column at a time.
 type packer struct {
@@ -68,7 +75,7 @@ func (p *packer) layOut(vectors []*Vector, forms []form, first, rows int) {
 	for i, v := range vectors {
 		if v.Type == nil {
 			for row, span := range v.Spans[first:][:len(sizes)] {
-				sizes[row] += int(span.End - span.Start)
+				sizes[row] += int(min(span.End-span.Start, longText))
 			}
 		} else if forms[i].number == nil {
 			room += numberRoom
@@ -107,8 +114,11 @@ func (p *packer) packTexts(field, rows int, v *Vector, first int) {
 			*(*[16]byte)(to[:]) = [16]byte(from[:])
 			*(*[16]byte)(to[16:]) = [16]byte(from[16:])
 			*(*[16]byte)(to[32:]) = [16]byte(from[32:])
-		} else {
+		} else if size < longText {
 			copy(data[at:], texts[span.Start:span.End])
+		} else {
+			*(*[hashBytes]byte)(data[at:]) = xxh3.Hash128(texts[span.Start:span.End]).Bytes()
+			size = hashBytes
 		}
 		ends[row] = at + int(size)
 	}
