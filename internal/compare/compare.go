@@ -324,7 +324,8 @@ func (c *comparison) reconcile(ctx context.Context) error {
 func (c *comparison) reportFindings(f *findings) {
 	f.counts.Unchanged = c.shared + c.surveyed.Totals[source].Rows - f.claimed
 	r := &c.report
-	r.Counts, r.DifferenceCount, r.Differences, r.Columns = &f.counts, f.total, f.listing.finish(), c.compared()
+	r.Counts = new(f.counts) // a pointer into f would keep its last rows for as long as the report
+	r.DifferenceCount, r.Differences, r.Columns = f.total, f.listing.finish(), c.compared()
 	r.DuplicatedRows, r.MissingRange = f.duplicated, f.gaps.missing(f.counts.SourceOnly, c.opts.Redact)
 	r.ByCause = f.byCause()
 	if c.observer != nil && f.total > 0 {

@@ -2,9 +2,7 @@ package compare
 
 import (
 	"context"
-	"encoding/hex"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
@@ -290,11 +288,11 @@ func (f *findings) list(ctx context.Context, d diff.Difference, side int) error 
 		return f.listing.add(d)
 	}
 	for _, i := range f.keys {
-		d.Key = append(d.Key, f.show(side, i))
+		d.Key = append(d.Key, f.listing.text(f.show(side, i)))
 	}
 	if d.Kind == diff.KindSourceOnly || d.Kind == diff.KindTargetOnly {
 		for i := range f.pairs {
-			d.Row = append(d.Row, f.show(side, i))
+			d.Row = append(d.Row, f.listing.text(f.show(side, i)))
 		}
 	}
 	if len(f.keys) == 0 {
@@ -314,40 +312,33 @@ func (f *findings) text(side, i int) []byte {
 }
 
 func (f *findings) cell(i int) diff.Cell {
-	c := diff.Cell{Column: f.pairs[i].Name, Source: f.show(source, i), Target: f.show(target, i), Cause: f.causes[i]}
-	if c.Source != nil && c.Target != nil && *c.Source == *c.Target && f.pairs[i].mask == nil { // such as bytes, and their hex as text
-		c.Source, c.Target = asHex(f.shown[source][i]), asHex(f.shown[target][i])
+	from, to := f.show(source, i), f.show(target, i)
+	if from.looksLike(to) && f.pairs[i].mask == nil { // such as bytes, and their hex as text
+		from = shownValue{bytes: f.shown[source][i], asHex: true}
+		to = shownValue{bytes: f.shown[target][i], asHex: true}
 	}
-	return c
-}
-
-func asHex(value []byte) *string {
-	var text strings.Builder
-	text.Grow(len("0x") + hex.EncodedLen(len(value)))
-	text.WriteString("0x")
-	_, _ = hex.NewEncoder(&text).Write(value) // a Builder does not fail
-	return new(text.String())
+	return diff.Cell{Column: f.pairs[i].Name, Source: f.listing.text(from), Target: f.listing.text(to), Cause: f.causes[i]}
 }
 
 // show gives a value before any rule, as UTF-8 where it is text and else as hex.
-func (f *findings) show(side, i int) *string {
+func (f *findings) show(side, i int) shownValue {
 	value, t := f.shown[side][i], &f.pairs[i].types[side]
 	if value == nil {
-		return nil
+		return shownValue{}
 	}
 	if isUnknown(value) {
-		return new("(unknown)")
+		return shownValue{bytes: []byte("(unknown)")}
 	}
 	if side == target && f.isHidden(i) {
-		return new(hiddenValue)
+		return shownValue{bytes: []byte(hiddenValue)}
 	}
 	if t.Kind != mysqltext.Binary && t.Kind != mysqltext.Bit {
 		if mysqltext.IsUTF8(t.Charset) && utf8.Valid(value) { // spares a copy of what may be megabytes
-			return new(string(value))
+			return shownValue{bytes: value}
 		}
-		if text, ok := toUTF8(nil, value, f.charsets[side][i]); ok {
-			return new(string(text))
+		if text, ok := toUTF8([]byte{}, value, f.charsets[side][i]); ok {
+			return shownValue{bytes: text}
 		}
 	}
-	return asHex(value)
+	return shownValue{bytes: value, asHex: true}
 }

@@ -30,6 +30,17 @@ type listEntry struct {
 
 func newLister(dir string) *lister { return &lister{dir: dir, long: longTexts{dir: dir}} }
 
+// text gives a value for the next difference that is added. A long one is not copied, and must not change until then.
+func (l *lister) text(v shownValue) *string {
+	switch {
+	case v.bytes == nil:
+		return nil
+	case v.size() >= longBytes:
+		return l.long.reserve(v)
+	}
+	return new(v.String())
+}
+
 // add empties the long values that d points to.
 func (l *lister) add(d diff.Difference) (err error) {
 	entry := listEntry{Difference: d}

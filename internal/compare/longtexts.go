@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"bufio"
 	"io"
 	"strings"
 
@@ -17,6 +18,8 @@ type longTexts struct {
 	// file is nil until there is one.
 	file *spill.File
 	size int64
+	// reserved has the values for which some empty texts of the next difference stand.
+	reserved map[*string]shownValue
 }
 
 // textRef says where a long text belongs, by its place in [textsOf], and where it lies in the file.
@@ -35,26 +38,47 @@ func textsOf(d *diff.Difference) []*string {
 	return texts
 }
 
+// reserve gives an empty text, for which take writes the value.
+func (l *longTexts) reserve(v shownValue) *string {
+	if l.reserved == nil {
+		l.reserved = make(map[*string]shownValue)
+	}
+	text := new(string)
+	l.reserved[text] = v
+	return text
+}
+
 // take moves a difference's long texts to the file, and leaves them empty.
 func (l *longTexts) take(d *diff.Difference) (refs []textRef, err error) {
+	defer clear(l.reserved)
 	for place, text := range textsOf(d) {
-		if text == nil || len(*text) < longBytes {
+		value, isReserved := l.reserved[text]
+		if text == nil || !isReserved && len(*text) < longBytes {
 			continue
 		}
-		if l.file == nil {
-			if l.file, err = spill.Create(l.dir); err != nil {
-				return nil, err
-			}
+		if err := l.write(*text, value); err != nil {
+			return nil, err
 		}
-		if _, err := l.file.WriteString(*text); err != nil {
-			return nil, spill.Advise(err)
-		}
-		size := int64(len(*text))
+		size := int64(len(*text) + value.size())
 		refs = append(refs, textRef{Place: place, Offset: l.size, Size: size})
 		l.size += size
 		*text = ""
 	}
 	return refs, nil
+}
+
+// write appends a text and a value, of which one is empty.
+func (l *longTexts) write(text string, value shownValue) (err error) {
+	if l.file == nil {
+		if l.file, err = spill.Create(l.dir); err != nil {
+			return err
+		}
+	}
+	// A bufio.Writer keeps its first error, so Flush reports it.
+	out := bufio.NewWriterSize(l.file, longBytes)
+	_, _ = out.WriteString(text)
+	_ = value.writeTo(out)
+	return spill.Advise(out.Flush())
 }
 
 // putBack undoes take.

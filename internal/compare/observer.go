@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
@@ -115,8 +116,8 @@ func (f *findings) label(side int) string {
 	for i, c := range f.pairs {
 		if !f.group.Keyed || slices.Contains(f.keys, i) {
 			text := "NULL"
-			if shown := f.show(side, i); shown != nil {
-				text = strconv.Quote(*shown)
+			if shown := f.show(side, i); shown.bytes != nil {
+				text = strconv.Quote(shown.head(utf8.UTFMax * mostLabel).String()) // the rest would be cut below
 			}
 			cells = append(cells, c.Name+" = "+text)
 		}

@@ -32,6 +32,9 @@ func (h *head) advance() (more bool, err error) {
 }
 
 func readInto(buffer []byte, in io.Reader, size int) ([]byte, error) {
+	if size >= LongValue {
+		buffer = make([]byte, size) // unlike Grow, it need not clear new memory
+	}
 	buffer = slices.Grow(buffer[:0], size)[:size]
 	_, err := io.ReadFull(in, buffer)
 	return buffer, err
@@ -76,6 +79,9 @@ func merge(file io.ReaderAt, runs []run, visit func(key, value []byte) error) er
 		}
 		if err := visit(h.key, value); err != nil {
 			return err
+		}
+		if len(value) >= LongValue {
+			value = nil
 		}
 		if more, err := h.advance(); err != nil {
 			return err

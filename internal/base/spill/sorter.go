@@ -23,6 +23,9 @@ const (
 	runBuffer = 32 << 10
 )
 
+// LongValue is the size in bytes from which [Sorter.Each] does not reuse a value's memory.
+const LongValue = 8 << 20
+
 // Sorter orders records by their keys' bytes, within a budget of memory. Add
 // may be called from many goroutines.
 type Sorter struct {
@@ -58,24 +61,39 @@ func (s *Sorter) Close() {
 }
 
 // Add copies a record.
-func (s *Sorter) Add(key, value []byte) (err error) {
+func (s *Sorter) Add(key, value []byte) error {
 	s.filling.Lock()
 	defer s.filling.Unlock()
 	if s.batch.add(key, value); s.batch.bytes < s.memory/2 {
 		return nil
 	}
-	if err := s.writing.Wait(); err != nil {
+	if err := s.awaitFile(); err != nil {
 		return err
-	}
-	if s.file == nil {
-		if s.file, err = Create(s.dir); err != nil {
-			return err
-		}
 	}
 	full := s.batch
 	s.batch, s.spare = s.spare, full
 	s.writing.Go(func() error { return work.Guard(func() error { return s.writeBatch(full) }) })
 	return nil
+}
+
+// AddToFile is like Add, but makes no copy in memory. It is for the few values that are very long.
+func (s *Sorter) AddToFile(key, value []byte) error {
+	s.filling.Lock()
+	defer s.filling.Unlock()
+	if err := s.awaitFile(); err != nil {
+		return err
+	}
+	own := bytes.Clone(key) // or every key of the caller's would escape to the heap
+	return s.writeRun(func(write func(key, value []byte) error) error { return write(own, value) })
+}
+
+// awaitFile returns once there is a file, and no batch is being written to it.
+func (s *Sorter) awaitFile() error {
+	err := s.writing.Wait()
+	if err == nil && s.file == nil {
+		s.file, err = Create(s.dir)
+	}
+	return err
 }
 
 func (s *Sorter) writeBatch(b *batch) error {
@@ -98,7 +116,7 @@ func (s *Sorter) writeRun(records func(visit func(key, value []byte) error) erro
 }
 
 // Each passes every record to visit, in order. Its slices are valid only
-// during the call. No Add may be running.
+// during the call, except that a value of [LongValue] or more may be kept. No Add may be running.
 func (s *Sorter) Each(ctx context.Context, visit func(key, value []byte) error) error {
 	if err := s.writing.Wait(); err != nil {
 		return err

@@ -30,8 +30,12 @@ func TestRecordsComeBackInOrderUnderAnyBudget(t *testing.T) {
 		var adding sync.WaitGroup
 		for share := range slices.Chunk(keys, 1000) {
 			adding.Go(func() {
-				for _, key := range share {
-					assert.NoError(t, sorter.Add([]byte(key), []byte(valueOf(key))))
+				for i, key := range share {
+					add := sorter.Add
+					if memory == 10<<10 && i%20 == 0 {
+						add = sorter.AddToFile
+					}
+					assert.NoError(t, add([]byte(key), []byte(valueOf(key))))
 				}
 			})
 		}
@@ -45,6 +49,22 @@ func TestRecordsComeBackInOrderUnderAnyBudget(t *testing.T) {
 		sorter.Close()
 		assert.Equal(t, slices.Sorted(slices.Values(keys)), got, memory)
 	}
+}
+
+func TestALongValueMayBeKept(t *testing.T) {
+	sorter := spill.NewSorter(t.TempDir(), 1<<30)
+	defer sorter.Close()
+	long := strings.Repeat("a", spill.LongValue)
+	require.NoError(t, sorter.AddToFile([]byte("1"), []byte(long)))
+	require.NoError(t, sorter.Add([]byte("2"), []byte("short")))
+	require.NoError(t, sorter.AddToFile([]byte("3"), make([]byte, spill.LongValue)))
+	var values [][]byte
+	require.NoError(t, sorter.Each(t.Context(), func(_, value []byte) error {
+		values = append(values, value)
+		return nil
+	}))
+	require.Len(t, values, 3)
+	assert.Zero(t, strings.Compare(long, string(values[0])))
 }
 
 func TestFailuresAreReported(t *testing.T) {

@@ -96,7 +96,11 @@ func (s *Survey) merge(ctx context.Context, q Query, opts Options, visit func(*G
 			if r.Keyed {
 				flags |= flagKeyed
 			}
-			return records.Add(append(appendHash(appendHash(append(scratch[:0], r.Order...), r.Key), r.Hash), flags), r.Row)
+			key := append(appendHash(appendHash(append(scratch[:0], r.Order...), r.Key), r.Hash), flags)
+			if len(r.Row) >= spill.LongValue { // its reader holds it once or twice already
+				return records.AddToFile(key, r.Row)
+			}
+			return records.Add(key, r.Row)
 		})
 		if err == nil && !sum.equal(s.suspect[side]) {
 			return ErrUnsteady
@@ -115,6 +119,7 @@ func (s *Survey) merge(ctx context.Context, q Query, opts Options, visit func(*G
 // eachGroup holds two rows at a time, however many share a key.
 func eachGroup(ctx context.Context, records *spill.Sorter, visit func(*Group) error) error {
 	var g Group
+	var copies [2][]byte
 	var last []byte
 	end := func() error {
 		if g.Equal = g.Equal && g.Rows[0] == g.Rows[1]; last == nil || !g.notable() {
@@ -128,14 +133,17 @@ func eachGroup(ctx context.Context, records *spill.Sorter, visit func(*Group) er
 			if err := end(); err != nil {
 				return err
 			}
-			g = Group{Keyed: flags&flagKeyed != 0, Equal: true, First: g.First, Key: readHash(identity[len(identity)-hashBytes:])}
+			g = Group{Keyed: flags&flagKeyed != 0, Equal: true, Key: readHash(identity[len(identity)-hashBytes:])}
 		} else if g.Rows[0] != g.Rows[1] && !bytes.HasPrefix(last, key[:len(key)-1]) {
 			g.Equal = false // the rows with the last hash did not pair off
 		}
 		side := flags & flagTarget
 		g.Sums[side].Add(rowsum.Wide(readHash(key[len(identity):])))
 		if g.Rows[side]++; g.Rows[side] == 1 {
-			g.First[side] = append(g.First[side][:0], row...)
+			if g.First[side] = row; len(row) < spill.LongValue {
+				copies[side] = append(copies[side][:0], row...)
+				g.First[side] = copies[side]
+			}
 		}
 		last = append(last[:0], key...)
 		return nil
