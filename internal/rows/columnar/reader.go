@@ -3,18 +3,8 @@ package columnar
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/rowproof/rowproof"
-	"github.com/rowproof/rowproof/internal/sql/mysqltext"
-)
-
-const (
-	// A batch of rows is printed column by column, and should stay in the first cache meanwhile.
-	batchRows  = 64
-	batchBytes = 128 << 10
-	// These bound a cell beyond a text's own bytes. Printing also writes a word or two past a cell's end.
-	numberRoom, textRoom, spareRoom = 48, 9, 24
 )
 
 // Column gives the next vector of one column, with at least one row. It is valid until the next call.
@@ -26,10 +16,8 @@ type Reader struct {
 	vectors []Vector
 	left    int64
 
-	text        []byte
-	starts, end [batchRows]int
-	floats      []float32
-	calendar    mysqltext.Calendar
+	printer printer
+	floats  []float32
 }
 
 // NewReader returns a reader of so many rows.
@@ -81,96 +69,20 @@ func (r *Reader) print(from, to int, emit func(rowproof.Row) error) error {
 			floats = append(floats, &r.vectors[i])
 		}
 	}
+	p := &r.printer
+	p.measure(r.vectors, from, to)
 	for from < to {
-		rows := r.layOut(from, min(to-from, batchRows))
-		for i := range r.vectors {
-			if v := &r.vectors[i]; v.Type == nil {
-				printTexts(r.text, r.end[:rows], v, from)
-			} else {
-				r.printNumbers(r.end[:rows], v, from)
-			}
-		}
-		for i := range rows {
+		rows := p.print(r.vectors, from, min(to-from, batchRows))
+		for i, end := range p.ends[:rows] {
 			r.floats = r.floats[:0]
 			for _, v := range floats {
 				r.floats = append(r.floats, v.Floats[from+i])
 			}
-			if err := emit(rowproof.Row{Text: r.text[r.starts[i]:r.end[i]:r.end[i]], Floats: r.floats}); err != nil {
+			if err := emit(rowproof.Row{Text: p.text[p.starts[i]:end:end], Floats: r.floats}); err != nil {
 				return err
 			}
 		}
 		from += rows
 	}
 	return nil
-}
-
-// layOut gives each row of a batch room for its longest text, and returns how many fit.
-func (r *Reader) layOut(from, rows int) int {
-	sizes, fixed := r.end[:rows], spareRoom
-	clear(sizes)
-	for i := range r.vectors {
-		v := &r.vectors[i]
-		if v.Type != nil {
-			fixed += numberRoom
-			continue
-		}
-		fixed += textRoom
-		for row, span := range v.Spans[from:][:len(sizes)] {
-			sizes[row] += int(span.End - span.Start)
-		}
-	}
-	total, fit := 0, 0
-	for ; fit < rows && total < batchBytes; fit++ {
-		r.starts[fit], r.end[fit], total = total, total, total+sizes[fit]+fixed
-	}
-	r.text = slices.Grow(r.text[:0], total)[:total]
-	return fit
-}
-
-// printTexts appends a cell to each row of a batch. ends are where the rows end so far.
-func printTexts(text []byte, ends []int, v *Vector, from int) {
-	data := v.Data
-	for i, span := range v.Spans[from:][:len(ends)] {
-		at, size := ends[i], int(span.End-span.Start)
-		switch {
-		case size == 0 && v.IsNull(from+i):
-			text[at] = mysqltext.Null
-		case size <= 16 && int(span.Start)+16 <= len(data):
-			text[at] = byte(size)
-			*(*[16]byte)(text[at+1:]) = [16]byte(data[span.Start:]) // one move, where copy is a call
-		case size < mysqltext.Null:
-			text[at] = byte(size)
-			copy(text[at+1:], data[span.Start:span.End])
-		default:
-			size = len(mysqltext.AppendCell(text[at:at], data[span.Start:span.End])) - 1
-		}
-		ends[i] = at + 1 + size
-	}
-}
-
-func (r *Reader) printNumbers(ends []int, v *Vector, from int) {
-	text, t, kind := r.text, v.Type, v.Type.Kind
-	for i, n := range v.Numbers[from:][:len(ends)] {
-		at := ends[i]
-		if n == 0 && v.IsNull(from+i) {
-			text[at], ends[i] = mysqltext.Null, at+1
-			continue
-		}
-		cell := text[at+1 : at+1]
-		switch kind {
-		case mysqltext.Int:
-			cell = t.AppendInt(cell, n)
-		case mysqltext.Date:
-			cell = r.calendar.AppendDate(cell, n)
-		case mysqltext.DateTime, mysqltext.Timestamp:
-			cell = r.calendar.AppendDateTime(cell, t, n)
-		case mysqltext.Double:
-			cell = mysqltext.AppendDouble(cell, math.Float64frombits(uint64(n)))
-		case mysqltext.Decimal:
-			cell = mysqltext.AppendUnscaled(cell, n, t.Scale)
-		default:
-			cell = t.AppendTime(cell, n)
-		}
-		text[at], ends[i] = byte(len(cell)), at+1+len(cell)
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -50,6 +51,26 @@ func TestPrintingByColumnGivesTheRowsThatPrintingByRowDoes(t *testing.T) {
 		}
 		reader := readerOf(t, columns, rows, pick(random, 1, 7, 1000))
 		require.True(t, scansAsPrinted(t, reader, columns, rows), "seed %d", seed)
+	}
+}
+
+// A column's longest text decides how all of them are copied, and how the rows are laid out.
+func TestTextsOfEveryLengthArePrintedWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for longest := range 70 {
+		letters := column{draw: func(r *rand.Rand) value {
+			drawn := make([]byte, pick(r, longest, r.IntN(longest+1)))
+			for i := range drawn {
+				drawn[i] = byte(r.Uint32())
+			}
+			return text(string(drawn))
+		}}
+		columns := append([]column{ints}, slices.Repeat([]column{letters}, pick(random, 1, 2, 40))...)
+		var rows []row
+		for range 150 {
+			rows = append(rows, drawRow(random, columns))
+		}
+		require.True(t, scansAsPrinted(t, readerOf(t, columns, rows, 100), columns, rows), "up to %d bytes", longest)
 	}
 }
 

@@ -17,7 +17,6 @@ import (
 
 func TestTheShortcutsPrintWhatTheStandardLibraryDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	var calendar mysqltext.Calendar
 	for range 100_000 {
 		n, scale := int64(random.Uint64())>>random.IntN(64), random.IntN(12)
 		for _, v := range []float64{float64(n) / math.Pow10(scale), math.Nextafter(float64(n)/math.Pow10(scale), 0)} {
@@ -30,7 +29,7 @@ func TestTheShortcutsPrintWhatTheStandardLibraryDoes(t *testing.T) {
 
 		micros := n % (1900 * 365 * 86_400e6)
 		want := time.UnixMicro(micros).UTC().Format("2006-01-02 15:04:05.000000")
-		require.Equal(t, want, string(calendar.AppendDateTime(nil, &mysqltext.Type{Scale: 6}, micros)))
+		require.Equal(t, want, string((&mysqltext.Type{Scale: 6}).AppendDateTime(nil, micros)))
 	}
 }
 

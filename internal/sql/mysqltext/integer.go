@@ -79,15 +79,28 @@ func parseDigits(digits []byte) (uint64, bool) {
 	return u, true
 }
 
-// eightDigits returns u, which is below 1e8, as eight digit values, the first
-// in the lowest byte. It divides all lanes of one word at once.
+// threeDigits has the digit values of each number below 1000, the first in the lowest byte. It is never
+// changed. A table of four digits would not stay in the first cache. Its length lets a mask spare the bounds check.
+var threeDigits = func() (table [1024]uint32) {
+	for u := range uint32(1000) {
+		table[u] = u/100 | u/10%10<<8 | u%10<<16
+	}
+	return table
+}()
+
+// eightDigits returns u, which is below 1e8, as eight digit values, the first in the lowest byte.
 func eightDigits(u uint32) uint64 {
-	v := uint64(u/10000) | uint64(u%10000)<<32
-	hundreds := (v * 10486 >> 20) & 0x0000007F0000007F
-	v = (v-hundreds*100)<<16 | hundreds
-	tens := (v * 103 >> 10) & 0x000F000F000F000F
-	return (v-tens*10)<<8 | tens
+	millions, thousands := u/1e6, u/1000
+	return uint64(threeDigits[millions&1023]>>8) | uint64(threeDigits[(thousands-1000*millions)&1023])<<16 | uint64(threeDigits[(u-1000*thousands)&1023])<<40
 }
+
+// sixDigits and twoDigits are like eightDigits, for smaller numbers.
+func sixDigits(u uint32) uint64 {
+	thousands := u / 1000
+	return uint64(threeDigits[thousands&1023]) | uint64(threeDigits[(u-1000*thousands)&1023])<<24
+}
+
+func twoDigits(u uint32) uint64 { return uint64(threeDigits[u&1023] >> 8) }
 
 const asciiZeros = 0x3030303030303030
 
