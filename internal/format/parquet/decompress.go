@@ -57,10 +57,11 @@ func (c *Codec) decompress(codec format.CompressionCodec, dst, stored []byte, si
 }
 
 // roomFor returns size bytes, in dst if they fit. A column's pages are of much
-// the same size, so with a little to spare one buffer serves them all.
+// the same size, so with a little to spare one buffer serves them all. The last
+// bytes let the printer copy a short value in whole words.
 func roomFor(dst []byte, size int) []byte {
 	if cap(dst) < size {
-		return make([]byte, size, size+size/32)
+		return make([]byte, size, size+size/32+64)
 	}
 	return dst[:size]
 }

@@ -23,10 +23,12 @@ func unpack[T byte | int32 | int64](values []T, data []byte, width uint) {
 	switch {
 	case width == 0:
 		clear(values)
-	case width <= 56 && uint(len(values))*width/8+8 <= uint(len(data)):
+	case width <= 8 && isPadded(data, len(values), width) && len(values)%8 == 0:
+		unpackNarrow(values, data, width)
+	case width <= 56 && isPadded(data, len(values), width):
 		mask, at := uint64(1)<<width-1, uint(0)
 		for i := range values {
-			values[i] = T(binary.LittleEndian.Uint64(data[at/8:at/8+8]) >> (at % 8) & mask)
+			values[i] = T(wordAt(data, at) & mask)
 			at += width
 		}
 	default:
@@ -34,6 +36,60 @@ func unpack[T byte | int32 | int64](values []T, data []byte, width uint) {
 			values[i] = T(bitsAt(data, uint(i)*width, width))
 		}
 	}
+}
+
+// isPadded reports whether [wordAt] can read each of so many fields.
+func isPadded(data []byte, count int, width uint) bool {
+	return uint(count)*width/8+8 <= uint(len(data))
+}
+
+// wordAt reads at least 56 bits.
+func wordAt(data []byte, at uint) uint64 {
+	return binary.LittleEndian.Uint64(data[at/8:at/8+8:at/8+8]) >> (at % 8)
+}
+
+// unpackNarrow takes eight fields from each word.
+func unpackNarrow[T byte | int32 | int64](values []T, data []byte, width uint) {
+	width &= 63 // which spares each shift a test
+	mask := uint64(1)<<width - 1
+	for ; len(values) >= 8; values, data = values[8:], data[width:] {
+		word := binary.LittleEndian.Uint64(data)
+		for i := 0; i < 8; i += 4 {
+			four := values[i : i+4]
+			four[0] = T(word & mask)
+			word >>= width
+			four[1] = T(word & mask)
+			word >>= width
+			four[2] = T(word & mask)
+			word >>= width
+			four[3] = T(word & mask)
+			word >>= width
+		}
+	}
+}
+
+// addDeltas fills values with the running sum of some fields, each added to least. It returns the last.
+func addDeltas(values []int64, data []byte, width uint, value, least int64) int64 {
+	switch {
+	case width == 0:
+		for i := range values {
+			value += least
+			values[i] = value
+		}
+	case width <= 56 && isPadded(data, len(values), width):
+		mask, at := uint64(1)<<width-1, uint(0)
+		for i := range values {
+			value += least + int64(wordAt(data, at)&mask)
+			values[i] = value
+			at += width
+		}
+	default:
+		for i := range values {
+			value += least + int64(bitsAt(data, uint(i)*width, width))
+			values[i] = value
+		}
+	}
+	return value
 }
 
 // decodeRuns reads the hybrid of run lengths and bit packing.
@@ -106,11 +162,7 @@ func decodeDeltas(dst []int64, data []byte, count int) (_ []int64, rest []byte, 
 			if width > 64 || (len(values)*width+7)/8 > len(in.data) {
 				return dst, nil, false
 			}
-			unpack(values, in.data, uint(width))
-			for i, delta := range values {
-				value += least + delta
-				values[i] = value
-			}
+			value = addDeltas(values, in.data, uint(width), value, least)
 			in.data, left = in.data[min(each*width/8, len(in.data)):], left[len(values):]
 		}
 	}

@@ -282,13 +282,13 @@ func allValid(marks []byte, rows, definition int) bool {
 func spread[T any](values []T, valid []byte) []T {
 	next := len(values)
 	values = slices.Grow(values, len(valid)-next)[:len(valid)]
+	// NULLs come at random, so a mark picks the value with no branch for the processor to guess.
+	var choices [2]T
 	for row := len(valid) - 1; row >= next; row-- {
-		var value T
-		if valid[row] != 0 {
-			next--
-			value = values[next]
-		}
-		values[row] = value
+		isValid := valid[row] & 1
+		next -= int(isValid)
+		choices[1] = values[next]
+		values[row] = choices[isValid]
 	}
 	return values
 }
