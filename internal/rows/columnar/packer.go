@@ -6,11 +6,13 @@ import (
 	"slices"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/rowproof/rowproof/internal/sql/mysqltext"
 )
 
 const (
-	// shortText is the longest text that is copied by a fixed move, which may write past its end.
-	shortText = 48
+	// movedText is the longest text that is copied by a fixed move, which may write past its end.
+	movedText = 48
 	// A text of longText bytes or more is not copied. Its XXH3-128 stands for it.
 	longText  = 16 << 10
 	hashBytes = 16
@@ -70,7 +72,7 @@ func (p *packer) pack(vectors []*Vector, forms []form, first, rows int) [][]byte
 // layOut gives each row room for its fields and its longest texts.
 func (p *packer) layOut(vectors []*Vector, forms []form, first, rows int) {
 	fields := fieldBytes(forms)
-	sizes, room := p.ends[:rows], fields+shortText
+	sizes, room := p.ends[:rows], fields+movedText
 	clear(sizes)
 	for i, v := range vectors {
 		if v.Type == nil {
@@ -78,7 +80,7 @@ func (p *packer) layOut(vectors []*Vector, forms []form, first, rows int) {
 				sizes[row] += int(min(span.End-span.Start, longText))
 			}
 		} else if forms[i].number == nil {
-			room += numberRoom
+			room += mysqltext.NumberRoom
 		}
 	}
 	total := 0
@@ -108,8 +110,8 @@ func (p *packer) packTexts(field, rows int, v *Vector, first int) {
 	for row, span := range v.Spans[first:][:rows] {
 		at, size := ends[row], span.End-span.Start
 		binary.LittleEndian.PutUint32(data[starts[row]+field:], size+1)
-		if size <= shortText && int(span.Start)+shortText <= len(texts) {
-			to, from := (*[shortText]byte)(data[at:]), (*[shortText]byte)(texts[span.Start:])
+		if size <= movedText && int(span.Start)+movedText <= len(texts) {
+			to, from := (*[movedText]byte)(data[at:]), (*[movedText]byte)(texts[span.Start:])
 			// The compiler makes a call of any longer move that may overlap.
 			*(*[16]byte)(to[:]) = [16]byte(from[:])
 			*(*[16]byte)(to[16:]) = [16]byte(from[16:])
