@@ -92,7 +92,7 @@ func OpenStdin(ctx context.Context, opts Options) (*Dump, error) {
 	return OpenStream(ctx, "stdin", os.Stdin, opts)
 }
 
-// OpenStream reads a stream to its end. name is for messages.
+// OpenStream reads a stream to its end. name is for messages. If the stream is a file, leave it open until the dump is closed.
 func OpenStream(ctx context.Context, name string, stream io.Reader, opts Options) (*Dump, error) {
 	d := newDump(name, streamSchema, opts)
 	return d.load(func() error {
@@ -144,7 +144,11 @@ func (d *Dump) readFile(ctx context.Context, place store.Path) error {
 		defer func() { _ = stored.Close() }()
 		return d.readStream(ctx, io.NewSectionReader(stored, 0, info.Size))
 	}
-	in, err := d.file.Read(ctx, 0, info.Size)
+	return d.readInPlace(ctx, info.Size)
+}
+
+func (d *Dump) readInPlace(ctx context.Context, size int64) error {
+	in, err := d.file.Read(ctx, 0, size)
 	if err != nil {
 		return err
 	}
@@ -153,11 +157,15 @@ func (d *Dump) readFile(ctx context.Context, place store.Path) error {
 }
 
 func (d *Dump) readStream(ctx context.Context, stream io.Reader) error {
+	if plain := asRedirected(d.file.Name, stream); plain != nil {
+		d.file.Open = plain.open
+		return d.readInPlace(ctx, plain.version.File.Size())
+	}
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
 	d.spool = newSpool(d.opts)
 	d.file.Open = d.spool.open
-	in, err := dumptext.NewInput(d.file.Name, "", startSpooler(reading, d.file.Name, stream, d.spool))
+	in, err := dumptext.NewInput(d.file.Name, "", startSpooler(reading, d.file.Name, stream, d.spool, d.threads))
 	if err != nil {
 		return err
 	}

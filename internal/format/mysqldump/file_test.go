@@ -23,6 +23,7 @@ import (
 	"github.com/rowproof/rowproof/internal/format/mysqldump"
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
 	"github.com/rowproof/rowproof/internal/source/locate"
+	"github.com/rowproof/rowproof/internal/store"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
 )
 
@@ -241,6 +242,33 @@ func TestMemoryDoesNotGrowWithTheTable(t *testing.T) {
 	summary, err := read(t, dump, dump.Tables()[0])
 	require.NoError(t, err)
 	assert.EqualValues(t, rows, summary.Rows)
+}
+
+func TestAFileOnStdinIsReadInPlaceAndMustNotChange(t *testing.T) {
+	const text = opening + definition + twoRows + closing
+	open := func(path string, skip int) *mysqldump.Dump {
+		file, err := os.Open(path)
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = file.Close() })
+		_, err = file.Seek(int64(skip), io.SeekStart)
+		require.NoError(t, err)
+		dump, err := mysqldump.OpenStream(t.Context(), "stdin", file, lenient)
+		require.NoError(t, err)
+		t.Cleanup(func() { dump.Close() })
+		return dump
+	}
+	const taken = "what another program has read\n"
+	path := save(t, "plain.sql", text)
+	plain := open(path, 0)
+	for _, dump := range []*mysqldump.Dump{plain, open(save(t, "later.sql", taken+text), len(taken))} {
+		summary, err := read(t, dump, shopT)
+		require.NoError(t, err)
+		assert.EqualValues(t, 2, summary.Rows)
+	}
+
+	require.NoError(t, os.WriteFile(path, []byte(strings.Replace(text, "'b'", "'bb'", 1)), 0o600))
+	_, err := read(t, plain, shopT)
+	assert.ErrorIs(t, err, store.ErrChanged)
 }
 
 func TestAStalledStreamEndsWithItsContext(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/s2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rowproof/rowproof/internal/base/spill"
 	"github.com/rowproof/rowproof/internal/base/work"
@@ -30,7 +31,6 @@ type spool struct {
 	stored *spill.Buffer
 	// starts has the offset in stored of each block, and then of the end.
 	starts []int64
-	packed []byte
 }
 
 func newSpool(opts Options) *spool {
@@ -38,9 +38,9 @@ func newSpool(opts Options) *spool {
 	return &spool{stored: spill.NewBuffer(opts.TempDir, memory), starts: []int64{0}}
 }
 
-func (s *spool) add(block []byte) error {
-	s.packed = s2.Encode(s.packed[:cap(s.packed)], block)
-	if err := s.stored.Append(s.packed); err != nil {
+// add takes the next block, compressed.
+func (s *spool) add(packed []byte) error {
+	if err := s.stored.Append(packed); err != nil {
 		return err
 	}
 	s.starts = append(s.starts, s.stored.Size())
@@ -99,22 +99,38 @@ func (r *spoolReader) load(block int64) (err error) {
 
 func (*spoolReader) Close() error { return nil }
 
-// spooler reads a stream's text, and keeps all of it in a spool. Another goroutine decompresses ahead of it.
+// block is some of a stream's text, on its way into a spool.
+type block struct {
+	text, packed []byte
+	// isPacked gets one result each time that the block is filled.
+	isPacked chan error
+}
+
+func (b *block) pack() error {
+	b.packed = s2.Encode(b.packed[:cap(b.packed)], b.text)
+	return nil
+}
+
+// spooler reads a stream's text, and keeps all of it in a spool. Ahead of it,
+// one goroutine decompresses the stream, and others compress its blocks.
 type spooler struct {
 	spool      *spool
 	done       <-chan struct{}
-	full, free chan []byte
-	// err is why the other goroutine stopped. It may be read once full is closed.
+	full, free chan *block
+	packing    errgroup.Group
+	// err is why the stream's goroutine stopped. It may be read once full is closed.
 	err error
 
-	block, unread []byte
+	current *block
+	unread  []byte
 }
 
 // startSpooler reads stream until it ends, or ctx does. Nothing waits for its goroutine, since a read of stdin cannot be interrupted.
-func startSpooler(ctx context.Context, name string, stream io.Reader, into *spool) *spooler {
-	s := &spooler{spool: into, done: ctx.Done(), full: make(chan []byte, blocksAhead), free: make(chan []byte, blocksAhead)}
+func startSpooler(ctx context.Context, name string, stream io.Reader, into *spool, threads int) *spooler {
+	s := &spooler{spool: into, done: ctx.Done(), full: make(chan *block, blocksAhead), free: make(chan *block, blocksAhead)}
+	s.packing.SetLimit(threads)
 	for range blocksAhead {
-		s.free <- make([]byte, blockBytes)
+		s.free <- &block{text: make([]byte, blockBytes), isPacked: make(chan error, 1)}
 	}
 	go func() {
 		defer close(s.full)
@@ -136,19 +152,24 @@ func (s *spooler) decompress(ctx context.Context, name string, stream io.Reader)
 	}
 	defer in.Close()
 	for {
-		var block []byte
+		var b *block
 		select {
-		case block = <-s.free:
+		case b = <-s.free:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 		size := 0
 		for size < blockBytes && err == nil {
 			var n int
-			n, err = in.Read(block[size:blockBytes])
+			n, err = in.Read(b.text[size:blockBytes])
 			size += n
 		}
-		s.full <- block[:size]
+		b.text = b.text[:size]
+		s.packing.Go(func() error {
+			b.isPacked <- work.Guard(b.pack)
+			return nil
+		})
+		s.full <- b
 		if err != nil {
 			return err
 		}
@@ -167,17 +188,20 @@ func (s *spooler) Read(p []byte) (int, error) {
 }
 
 func (s *spooler) nextBlock() error {
-	if s.block != nil {
-		s.free <- s.block
-		s.block = nil
+	if s.current != nil {
+		s.free <- s.current
+		s.current = nil
 	}
 	select {
-	case block, open := <-s.full:
+	case b, open := <-s.full:
 		if !open {
 			return s.err
 		}
-		s.block, s.unread = block, block
-		return s.spool.add(block)
+		s.current, s.unread = b, b.text
+		if err := <-b.isPacked; err != nil {
+			return err
+		}
+		return s.spool.add(b.packed)
 	case <-s.done:
 		return context.Canceled
 	}
