@@ -121,7 +121,7 @@ func (w *tableWriter) closeFile(p *partFile, task int) (File, error) {
 		err = p.parquet.Close(layout.FooterKey, string(text))
 	}
 	if err == nil {
-		err = p.file.Finish()
+		err = store.FinishSoon(p.file)
 	}
 	if err != nil {
 		p.file.Discard()

@@ -22,10 +22,11 @@ type leasedFolder struct {
 	key          string
 	lease        *lease
 	stopRenewing func()
+	background   *background
 }
 
 func (o *objectFS) Claim(ctx context.Context, key string, rules Rules) (Folder, error) {
-	f := &leasedFolder{rules: rules, objects: o.objects, key: key}
+	f := &leasedFolder{rules: rules, objects: o.objects, key: key, background: newBackground(ctx)}
 	if err := f.checkFree(ctx); err != nil {
 		return nil, err
 	}
@@ -153,10 +154,19 @@ func (f *leasedFolder) Remove(ctx context.Context, name string) error {
 	if err := f.checkHeld(); err != nil {
 		return err
 	}
+	if err := f.background.wait(ctx); err != nil {
+		return err
+	}
 	return f.remove(ctx, name)
 }
 
 func (f *leasedFolder) Commit(ctx context.Context, seal []byte) error {
+	if err := f.background.wait(ctx); err != nil {
+		return err
+	}
+	if err := f.background.failure(); err != nil {
+		return err
+	}
 	if err := f.lease.renew(ctx); err != nil {
 		return cmp.Or(f.checkHeld(), err)
 	}
@@ -172,6 +182,10 @@ func (f *leasedFolder) Commit(ctx context.Context, seal []byte) error {
 func (f *leasedFolder) Abandon(ctx context.Context) {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
+	// A write that is broken off may yet be stored, after the folder has been cleared.
+	waiting, stopWaiting := context.WithTimeout(ctx, cleanupTime/2)
+	defer stopWaiting()
+	_ = f.background.wait(waiting)
 	f.Drop()
 	if f.lease.renew(ctx) != nil { // the files may be another writer's by now
 		return
@@ -182,4 +196,7 @@ func (f *leasedFolder) Abandon(ctx context.Context) {
 	}
 }
 
-func (f *leasedFolder) Drop() { f.stopRenewing() }
+func (f *leasedFolder) Drop() {
+	f.background.stop()
+	f.stopRenewing()
+}

@@ -173,5 +173,5 @@ func (o *objectFS) Open(ctx context.Context, file Entry) (File, error) {
 	if !file.Regular {
 		return nil, &fs.PathError{Op: "read", Path: o.Address(file.Key), Err: errors.New("it is a folder")}
 	}
-	return &cachedFile{ctx: ctx, objects: o.objects, entry: file}, nil
+	return &cachedFile{ctx: ctx, pool: PerRun[extentPool](ctx), object: newObject(o.objects, file)}, nil
 }

@@ -54,14 +54,14 @@ func ReadBody(body io.ReadCloser, expected int64) ([]byte, error) {
 	return content.Bytes(), nil
 }
 
-// idleConnections is how many a client keeps to one host. Go's own two are fewer than the threads that read.
-const idleConnections = 64
+// IdleConnections is how many a client keeps to one host: enough for the reads and the writes that are made at once.
+const IdleConnections = 2 * Requests
 
 // NewTransport gives a transport of [WholeReplies]. It unpacks nothing, since
 // the size and the ranges of an object that is marked as gzip are those of its stored bytes.
 func NewTransport() http.RoundTripper {
 	transport := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DisableCompression: true, MaxIdleConnsPerHost: idleConnections, IdleConnTimeout: time.Minute,
+		Proxy: http.ProxyFromEnvironment, DisableCompression: true, MaxIdleConnsPerHost: IdleConnections, IdleConnTimeout: time.Minute,
 	}
 	return WholeReplies(transport.RoundTrip)
 }

@@ -9,7 +9,7 @@ import (
 type runKey struct{}
 
 // NewRun returns a context under which all paths share one reading of a
-// cloud's settings, and one set of credentials. Without it, each address gets its own.
+// cloud's settings, one set of credentials, and one read cache. Without it, each address gets its own.
 func NewRun(ctx context.Context) context.Context {
 	return context.WithValue(ctx, runKey{}, new(sync.Map))
 }

@@ -58,6 +58,9 @@ func (w *objectWriter) Finish() error {
 	if err := w.folder.checkHeld(); err != nil {
 		return err
 	}
+	if err := w.folder.background.wait(w.ctx); err != nil {
+		return err
+	}
 	if w.upload == nil {
 		return w.folder.put(w.ctx, w.name, w.pending)
 	}
@@ -69,6 +72,15 @@ func (w *objectWriter) Finish() error {
 	}
 	w.upload = nil
 	return nil
+}
+
+func (w *objectWriter) finishInBackground() error {
+	if err := w.folder.checkHeld(); err != nil {
+		return err
+	}
+	content := w.pending
+	w.pending = nil
+	return w.folder.background.start(w.ctx, len(content), func(ctx context.Context) error { return w.folder.put(ctx, w.name, content) })
 }
 
 func (w *objectWriter) Discard() {

@@ -42,7 +42,7 @@ type S3 struct {
 func (f *Fleet) S3(t *testing.T) *S3 {
 	t.Helper()
 	if f.s3 == nil {
-		s, err := startS3(context.WithoutCancel(t.Context()))
+		s, err := LaunchS3(context.WithoutCancel(t.Context()))
 		require.NoError(t, err)
 		f.s3 = s
 	}
@@ -53,13 +53,18 @@ func (f *Fleet) S3(t *testing.T) *S3 {
 			require.NoError(t, os.Unsetenv(name))
 		}
 	}
-	for name, value := range map[string]string{
-		"AWS_ENDPOINT_URL": "http://" + f.s3.Addr, "AWS_ACCESS_KEY_ID": accessKey, "AWS_SECRET_ACCESS_KEY": SecretKey, "AWS_REGION": "us-east-1",
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_CONFIG_FILE": os.DevNull,
-	} {
+	for name, value := range S3Settings(f.s3.Addr) {
 		t.Setenv(name, value)
 	}
 	return f.s3
+}
+
+// S3Settings are the variables that lead a client to a server, or to a proxy before it, and nowhere else.
+func S3Settings(addr string) map[string]string {
+	return map[string]string{
+		"AWS_ENDPOINT_URL": "http://" + addr, "AWS_ACCESS_KEY_ID": accessKey, "AWS_SECRET_ACCESS_KEY": SecretKey, "AWS_REGION": "us-east-1",
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_CONFIG_FILE": os.DevNull,
+	}
 }
 
 // Prefix returns an address that no other test has used.
@@ -96,7 +101,11 @@ func (s *S3) Keys(t testing.TB, address string) (keys []string) {
 	return keys
 }
 
-func startS3(ctx context.Context) (_ *S3, err error) {
+// Stop ends a server from [LaunchS3].
+func (s *S3) Stop() { s.process.Stop() }
+
+// LaunchS3 runs a server outside a test.
+func LaunchS3(ctx context.Context) (_ *S3, err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	program, err := exec.LookPath(cmp.Or(os.Getenv("ROWPROOF_TEST_WEED"), "weed"))

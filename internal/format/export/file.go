@@ -82,16 +82,19 @@ func (e *Export) openPlain(ctx context.Context, f found, codec *parquet.Codec) (
 	return nil, nil, blame(f.path, err)
 }
 
-// openAny opens a file that need not have been described.
-func (s *Schema) openAny(ctx context.Context, f *describedFile) (_ *openFile, err error) {
+// openAny opens a file that need not have been described. The same portion of the files after it will be wanted next.
+func (s *Schema) openAny(ctx context.Context, f *describedFile, portion store.Portion) (_ *openFile, err error) {
 	file := new(openFile)
+	export := s.table.export
 	if f.planned == nil {
-		if file.Foreign, file.in, err = s.table.export.openPlain(ctx, f.found, s.codec); err != nil {
+		export.ahead.Reach(export.root.Join(f.path), portion)
+		if file.Foreign, file.in, err = export.openPlain(ctx, f.found, s.codec); err != nil {
 			return nil, err
 		}
 		file.slots = plainSlots(file.Fields, f.path)
 		return file, nil
 	}
+	export.ahead.Reach(f.planned.Place, portion)
 	if file.Foreign, file.in, err = f.planned.OpenParquet(ctx, s.codec); err != nil {
 		return nil, err
 	}
@@ -104,7 +107,7 @@ func (s *Schema) openAny(ctx context.Context, f *describedFile) (_ *openFile, er
 
 // readFooter completes a file's description.
 func (s *Schema) readFooter(ctx context.Context, f *describedFile) (slots, error) {
-	file, err := s.openAny(ctx, f)
+	file, err := s.openAny(ctx, f, store.Ends)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +125,7 @@ func (s *Schema) readFooter(ctx context.Context, f *describedFile) (slots, error
 
 // open opens a file that has been described. Close it.
 func (s *Schema) open(ctx context.Context, f describedFile) (*openFile, error) {
-	file, err := s.openAny(ctx, &f)
+	file, err := s.openAny(ctx, &f, store.Whole)
 	if err != nil {
 		return nil, err
 	}

@@ -43,6 +43,8 @@ type Export struct {
 	files   []found
 	// whole is set when the path itself says that the files are one table, and many when it says that they are not.
 	whole, many bool
+	// ahead has the files in the order in which they are looked at, and later in which they are read.
+	ahead *store.ReadAhead
 }
 
 // found is a data file, a lake table, or a sign that the files around it are not plain parts.
@@ -61,6 +63,8 @@ type found struct {
 // Find lists one file, the matches of a pattern, or a folder. It does not look into the tables of some formats.
 func Find(ctx context.Context, place store.Path, formats ...lake.Format) (_ *Export, err error) {
 	e, names := &Export{root: place, formats: formats}, []string{"."}
+	e.ahead = store.NewReadAhead(ctx)
+	defer e.ahead.Close()
 	info, errStat := place.Stat(ctx)
 	switch {
 	case errors.Is(errStat, fs.ErrNotExist) && store.IsGlob(place.String()):
@@ -126,7 +130,7 @@ func (e *Export) visit(ctx context.Context, name string, named bool) error {
 			e.files = append(e.files, found{path: name, obstacle: obstacle, named: named})
 		case !info.Regular:
 			e.Ignored = append(e.Ignored, name)
-		case named || parquetName.MatchString(base) || mayBeData && startsAsParquet(ctx, place):
+		case named || parquetName.MatchString(base) || mayBeData && e.startsAsParquet(ctx, place):
 			e.files = append(e.files, found{path: name, size: info.Size, written: info.Modified, named: named})
 		case mayBeData && !slices.ContainsFunc(strings.Split(name, "/"), concealed):
 			e.Ignored = append(e.Ignored, name)
@@ -150,6 +154,11 @@ func (e *Export) visit(ctx context.Context, name string, named bool) error {
 	if strings.Count(name, "/") > mostDepth {
 		return fmt.Errorf("%s is nested too deeply; is a link in a loop?", place)
 	}
+	for _, entry := range entries {
+		if path.Ext(entry.Name) == "" && !concealed(entry.Name) && !neverData(entry.Name) {
+			e.ahead.Expect(place.Join(entry.Name))
+		}
+	}
 	for i := 0; i < len(entries) && err == nil; i++ {
 		if child := entries[i].Name; !neverData(child) {
 			err = e.visit(ctx, strings.TrimPrefix(name+"/"+child, "./"), false)
@@ -159,7 +168,8 @@ func (e *Export) visit(ctx context.Context, name string, named bool) error {
 }
 
 // startsAsParquet finds Hive's files, which have no extension. One that cannot be opened is data, and fails later.
-func startsAsParquet(ctx context.Context, place store.Path) bool {
+func (e *Export) startsAsParquet(ctx context.Context, place store.Path) bool {
+	e.ahead.Reach(place, store.Ends)
 	file, err := place.Open(ctx)
 	if err != nil {
 		return true

@@ -84,6 +84,7 @@ func (l *lakeTable) readInto(ctx context.Context, s *Schema, opts *SourceOptions
 	for i := range plan.Files {
 		planned := &plan.Files[i]
 		files[i] = describedFile{found: found{path: planned.Name}, planned: planned, dropped: planned.Deleted}
+		s.table.export.ahead.Expect(planned.Place)
 	}
 	if err := s.addFiles(ctx, files); err != nil || s.Damage != nil {
 		return err

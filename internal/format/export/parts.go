@@ -5,6 +5,7 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/internal/rows/columnar"
+	"github.com/rowproof/rowproof/internal/store"
 )
 
 // shareBytes is the least of a file that is worth a thread of its own.
@@ -77,6 +78,13 @@ func (r *Reader) read(ctx context.Context, f describedFile, columns []int, bound
 		return nil, nil, err
 	}
 	from, to := bounds(file)
+	// A reader of a few columns fetches only those.
+	if remote, isRemote := file.in.(store.Remote); isRemote && 4*len(columns) > 3*len(file.Fields) {
+		file.Sweep(from, to, func(start, end int64) error {
+			remote.Hold(start, end)
+			return nil
+		})
+	}
 	rows, err := r.open(ctx, file, columns, from, to)
 	if err != nil {
 		file.close()

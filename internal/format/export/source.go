@@ -84,8 +84,11 @@ func newSource(ctx context.Context, export *Export, opts SourceOptions) (_ rows.
 	if err := export.CheckForeign(ctx, s.opts.Lake.Codec); err != nil {
 		return nil, err
 	}
+	export.ahead = store.NewReadAhead(ctx)
 	return s, nil
 }
+
+func (s *source) Close(context.Context) { s.export.ahead.Close() }
 
 // About dates a lake table only once it has been described.
 func (s *source) About() rows.About {
@@ -157,6 +160,13 @@ func (s *source) StoredColumns(ctx context.Context, name rowproof.TableName) ([]
 
 func (s *source) Hold(_ context.Context, request rows.Request) (rows.View, error) {
 	s.slots = request.Slots
+	for _, name := range request.Tables {
+		if t := s.tables[name]; t != nil {
+			for _, f := range t.files {
+				s.export.ahead.Expect(s.export.root.Join(f.path))
+			}
+		}
+	}
 	return s, nil
 }
 

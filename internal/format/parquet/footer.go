@@ -77,12 +77,21 @@ type chunk struct {
 	Statistics       format.Statistics       `thrift:"12,optional"`
 }
 
+// start gives the offset of its first page. Some writers give 0 for a page that it lacks.
+func (c *chunk) start() int64 {
+	if c.DictionaryOffset > 0 && (c.DictionaryOffset < c.DataOffset || c.DataOffset == 0) {
+		return c.DictionaryOffset
+	}
+	return c.DataOffset
+}
+
 // container is any Parquet file. It believes no size or count that the file claims.
 type container struct {
 	in      io.ReaderAt
 	dataEnd int64
 	codec   *Codec
 	footer  footer
+	sweep   sweep
 }
 
 // Rows returns the number of rows that scanning every group gives, unless a scan fails.
@@ -102,6 +111,9 @@ func (f *container) Entry(key string) (value string, found bool) {
 }
 
 func (f *container) readAt(buffer []byte, offset int64) error {
+	if err := f.sweep.reach(offset); err != nil {
+		return err
+	}
 	n, err := f.in.ReadAt(buffer, offset)
 	switch {
 	case n == len(buffer):

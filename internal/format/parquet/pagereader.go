@@ -78,9 +78,7 @@ func (r *pageReader) body() *[]byte {
 }
 
 func (r *pageReader) open(c *chunk, rows int64) error {
-	if r.offset = c.DataOffset; c.DictionaryOffset > 0 && (c.DictionaryOffset < r.offset || r.offset == 0) {
-		r.offset = c.DictionaryOffset
-	}
+	r.offset = c.start()
 	r.end, r.left, r.codec, r.dictionary = r.offset+c.Size, rows, c.Codec, columnar.Vector{}
 	switch {
 	case c.Type != r.physical || c.NumValues != rows:

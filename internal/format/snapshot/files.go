@@ -3,20 +3,14 @@ package snapshot
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/diff"
-	"github.com/rowproof/rowproof/internal/format/layout"
 	"github.com/rowproof/rowproof/internal/format/parquet"
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/rows/columnar"
@@ -57,43 +51,15 @@ func (s *Snapshot) byColumn(t *baseline.Table) *columnar.Table {
 	return stored
 }
 
-// contradiction says how the manifest's name or position for a table differs
-// from the footer of its first file, or gives "". It fails if the file cannot be read;
-// what is wrong with its bytes is left for a scan to report.
-func (s *Snapshot) contradiction(ctx context.Context, t *baseline.Table) (string, error) {
-	f := &storedFile{File: t.Files[0], snapshot: s}
-	var file *parquet.File
-	in, err := f.open(ctx)
-	if err == nil {
-		defer func() { _ = in.Close() }()
-		file, err = parquet.Open(in, f.Bytes, t.Columns, s.codec)
-	}
-	if _, unread := errors.AsType[*fs.PathError](err); unread {
-		return "", err
-	} else if err != nil {
-		return "", ctx.Err()
-	}
-	var said layout.Footer
-	if text, _ := file.Entry(layout.FooterKey); json.Unmarshal([]byte(text), &said) != nil || said.TableName == t.TableName && said.Position == s.manifest.Position {
-		return "", nil
-	}
-	if err := f.checkSHA(ctx, in); err != nil {
-		if _, damaged := errors.AsType[*rows.Damage](err); damaged { // the footer is what changed
-			return "", nil
-		}
-		return "", err
-	}
-	return fmt.Sprintf("the files say that they hold %s at %s", said.TableName, said.Position), nil
-}
-
 type storedFile struct {
 	baseline.File
 	snapshot  *Snapshot
 	columns   []rowproof.Column
 	selection *rows.Selection
 
-	mu  sync.Mutex
-	sha string // of the file as found; empty until it has been read
+	sha runningSHA
+	// passed is set once a reader has found its size, row count and SHA-256 right.
+	passed atomic.Bool
 }
 
 func (f *storedFile) damaged(damage diff.Damage, format string, args ...any) error {
@@ -101,30 +67,51 @@ func (f *storedFile) damaged(damage diff.Damage, format string, args ...any) err
 }
 
 func (f *storedFile) scan(ctx context.Context, share, shares int, emit func(rowproof.Row) error) error {
-	in, err := f.open(ctx)
+	in, err := f.openInTurn(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = in.Close() }()
 	// The other shares need not wait for this: the decoder is safe on any bytes.
-	if share == 0 {
+	_, isRemote := in.(store.Remote)
+	if share == 0 && !isRemote {
 		if err := f.checkSHA(ctx, in); err != nil {
 			return err
 		}
 	}
-	var reader *columnar.Reader
-	file, err := f.footer(ctx, in)
-	if err == nil {
-		reader, err = file.Read(file.Cut(share, shares, 0), file.Cut(share+1, shares, 0), f.selection)
-	}
-	if err == nil {
-		err = reader.Scan(ctx, emit)
+	err = f.decode(ctx, in, share, shares, emit)
+	// Rows of a file that has not been checked may be what made emit fail.
+	if isRemote && !isReadError(err) && (share == shares-1 || err != nil) {
+		if errSHA := f.checkSHA(ctx, in); errSHA != nil {
+			return errSHA
+		}
 	}
 	return f.blame(ctx, in, err)
 }
 
+func isReadError(err error) bool {
+	_, unread := errors.AsType[*fs.PathError](err)
+	return unread
+}
+
+func (f *storedFile) decode(ctx context.Context, in store.File, share, shares int, emit func(rowproof.Row) error) error {
+	file, err := f.footer(ctx, in)
+	if err != nil {
+		return err
+	}
+	from, to := file.Cut(share, shares, 0), file.Cut(share+1, shares, 0)
+	reader, err := file.Read(from, to, f.selection)
+	if err != nil {
+		return err
+	}
+	if remote, isRemote := in.(store.Remote); isRemote {
+		f.hashWhileReading(ctx, remote, file, from, to)
+	}
+	return reader.Scan(ctx, emit)
+}
+
 // blame tells a file that is not as it was written from one that could not be read.
-func (f *storedFile) blame(ctx context.Context, in io.ReaderAt, err error) error {
+func (f *storedFile) blame(ctx context.Context, in store.File, err error) error {
 	if errors.Is(err, parquet.ErrUnsupported) { // it is damage only if the file is not as it was written
 		return cmp.Or(f.checkSHA(ctx, in), fmt.Errorf("%s: %w", f.Path, err))
 	}
@@ -143,7 +130,7 @@ func (f *storedFile) reopenAndBlame(ctx context.Context, cause error) error {
 	return f.blame(ctx, in, cause)
 }
 
-func (f *storedFile) footer(ctx context.Context, in io.ReaderAt) (*parquet.File, error) {
+func (f *storedFile) footer(ctx context.Context, in store.File) (*parquet.File, error) {
 	file, err := parquet.Open(in, f.Bytes, f.columns, f.snapshot.codec)
 	if err == nil && file.Rows() != f.Rows {
 		return nil, cmp.Or(f.checkSHA(ctx, in), f.damaged(diff.DamageAltered, "it has %d rows, and the manifest says %d", file.Rows(), f.Rows))
@@ -152,7 +139,7 @@ func (f *storedFile) footer(ctx context.Context, in io.ReaderAt) (*parquet.File,
 }
 
 func (f *storedFile) read(ctx context.Context, columns []int, from, to int64) (reader *columnar.Reader, done func(), err error) {
-	in, err := f.open(ctx)
+	in, err := f.openInTurn(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -165,11 +152,18 @@ func (f *storedFile) read(ctx context.Context, columns []int, from, to int64) (r
 		defer done()
 		return nil, nil, f.blame(ctx, in, err)
 	}
+	// A pass over the key alone fetches only that.
+	if remote, isRemote := in.(store.Remote); isRemote && 2*len(columns) > len(f.columns) {
+		f.hashWhileReading(ctx, remote, file, from, to)
+	}
 	return reader, done, nil
 }
 
 func (f *storedFile) check(ctx context.Context) error {
-	in, err := f.open(ctx)
+	if f.passed.Load() {
+		return nil
+	}
+	in, err := f.openInTurn(ctx)
 	if err != nil {
 		return err
 	}
@@ -178,6 +172,12 @@ func (f *storedFile) check(ctx context.Context) error {
 		return f.blame(ctx, in, err)
 	}
 	return f.checkSHA(ctx, in)
+}
+
+// openInTurn is for a pass over the snapshot, which will next want the files after this one.
+func (f *storedFile) openInTurn(ctx context.Context) (store.File, error) {
+	f.snapshot.ahead.Reach(f.snapshot.dir.Join(f.Path), store.Whole)
+	return f.open(ctx)
 }
 
 func (f *storedFile) open(ctx context.Context) (store.File, error) {
@@ -193,23 +193,4 @@ func (f *storedFile) open(ctx context.Context) (store.File, error) {
 		return nil, f.damaged(diff.DamageAltered, "it has %d bytes, and the manifest says %d", info.Size, f.Bytes)
 	}
 	return name.Open(ctx)
-}
-
-func (f *storedFile) checkSHA(ctx context.Context, in io.ReaderAt) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.sha == "" {
-		sum, buffer := sha256.New(), make([]byte, min(f.Bytes+1, 256<<10))
-		for at := int64(0); at < f.Bytes; at += shareBytes {
-			_, err := io.CopyBuffer(sum, io.NewSectionReader(in, at, shareBytes), buffer)
-			if err := cmp.Or(err, ctx.Err()); err != nil {
-				return err
-			}
-		}
-		f.sha = hex.EncodeToString(sum.Sum(nil))
-	}
-	if !strings.EqualFold(f.sha, f.SHA256) {
-		return f.damaged(diff.DamageAltered, "its SHA-256 is not the manifest's")
-	}
-	return nil
 }

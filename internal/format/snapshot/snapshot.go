@@ -3,6 +3,7 @@ package snapshot
 
 import (
 	"context"
+	"slices"
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/baseline"
@@ -32,6 +33,9 @@ type Snapshot struct {
 	listed   map[rowproof.TableName]*baseline.Table
 	// extra are the unlisted files, by the table's folder that they are in, or by ".".
 	extra map[string][]diff.FileReport
+	// These are of the tables that are held, and nil until some are.
+	footers map[rowproof.TableName]footerCheck
+	ahead   *store.ReadAhead
 }
 
 // Open opens the snapshot in dir, whose manifest has been read.
@@ -93,10 +97,24 @@ func (s *Snapshot) StoredColumns(_ context.Context, name rowproof.TableName) ([]
 }
 
 // Hold implements [rows.Source].
-func (s *Snapshot) Hold(_ context.Context, request rows.Request) (rows.View, error) {
+func (s *Snapshot) Hold(ctx context.Context, request rows.Request) (_ rows.View, err error) {
 	s.slots = request.Slots
+	names := slices.DeleteFunc(slices.Clone(request.Tables), func(name rowproof.TableName) bool { return s.listed[name] == nil })
+	if s.footers, err = s.checkFooters(ctx, names); err != nil {
+		return nil, err
+	}
+	s.ahead.Close()
+	s.ahead = store.NewReadAhead(ctx)
+	for _, name := range names {
+		for _, f := range s.listed[name].Files {
+			s.ahead.Expect(s.dir.Join(f.Path))
+		}
+	}
 	return s, nil
 }
+
+// Close implements [rows.Source].
+func (s *Snapshot) Close(context.Context) { s.ahead.Close() }
 
 // Notes implements [rows.View].
 func (s *Snapshot) Notes() (notes []string) {

@@ -31,12 +31,15 @@ func (s *Snapshot) Table(ctx context.Context, name rowproof.TableName) (rows.Tab
 		Caveats:  listed.Caveats,
 		Damage:   slices.Clone(s.extra[folderOf(listed)]),
 	}
-	contradiction, err := s.contradiction(ctx, listed)
-	if err != nil {
-		return nil, err
+	footer, checked := s.footers[name]
+	if !checked {
+		footer.contradiction, footer.err = s.contradiction(ctx, listed)
 	}
-	if contradiction != "" {
-		known.Damage = append(known.Damage, diff.FileReport{Path: layout.ManifestName, Damage: diff.DamageAltered, Detail: contradiction})
+	if footer.err != nil {
+		return nil, footer.err
+	}
+	if footer.contradiction != "" {
+		known.Damage = append(known.Damage, diff.FileReport{Path: layout.ManifestName, Damage: diff.DamageAltered, Detail: footer.contradiction})
 	}
 	return &table{snapshot: s, listed: listed, known: known}, nil
 }

@@ -72,30 +72,3 @@ func (d disk) List(ctx context.Context, folder string) ([]store.Entry, error) {
 	}
 	return entries, cmp.Or(ctx.Err(), missingIfBelowFile(err))
 }
-
-func (disk) Open(_ context.Context, entry store.Entry) (store.File, error) {
-	opened, err := os.Open(filepath.FromSlash(entry.Key))
-	if err != nil {
-		return nil, err
-	}
-	return file{opened, entry.Version}, nil
-}
-
-// file is one version of a file.
-type file struct {
-	*os.File
-	version store.Version
-}
-
-// ReadAt checks the version after it reads, so that a write during the read is noticed too.
-func (f file) ReadAt(p []byte, offset int64) (int, error) {
-	n, errRead := f.File.ReadAt(p, offset)
-	now, err := f.Stat()
-	if err != nil {
-		return 0, err
-	}
-	if !f.version.Equal(store.Version{File: now}) {
-		return 0, store.Changed(f.Name())
-	}
-	return n, errRead
-}

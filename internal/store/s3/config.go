@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/logging"
@@ -60,6 +62,7 @@ func (a *account) connect(ctx context.Context, bucket, key string) (client, erro
 func loadSettings(ctx context.Context) (*s3.Client, error) {
 	settings, err := config.LoadDefaultConfig(ctx,
 		config.WithDefaultRegion(firstRegion),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(keepConnections)),
 		config.WithLogger(logging.Nop{}),
 		config.WithCredentialsCacheOptions(func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = renewalMargin }),
 	)
@@ -85,6 +88,12 @@ func loadSettings(ctx context.Context) (*s3.Client, error) {
 		return nil, errors.New("AWS_ENDPOINT_URL must be http://host:port or https://host:port, with no path and no user")
 	}
 	return api, nil
+}
+
+// keepConnections spares a handshake for each request beyond the ten that the SDK expects at once.
+func keepConnections(transport *http.Transport) {
+	transport.MaxIdleConns = store.IdleConnections
+	transport.MaxIdleConnsPerHost = store.IdleConnections
 }
 
 // checkVariables refuses the mistakes that the SDK passes over, on its way to the machine's role.

@@ -44,11 +44,13 @@ func (s Suite) Run(t *testing.T) {
 	run("of many writers one gets the folder", ofManyWritersOneGetsTheFolder)
 	run("only a dead writer's files go", onlyADeadWritersFilesGo)
 	run("a claim keeps the files that are salvaged", aClaimKeepsTheFilesThatAreSalvaged)
+	run("files that are finished soon come before the seal", filesThatAreFinishedSoonComeFirst)
 	run("a small file is put and replaced", aSmallFileIsPutAndReplaced)
 	run("a file is renamed", aFileIsRenamed)
 	run("only the named files are removed", onlyTheNamedFilesAreRemoved)
 	run("no change leaves its folder", noChangeLeavesItsFolder)
 	if s.Leased {
+		run("a file that was not stored keeps the seal out", aFileThatWasNotStoredKeepsTheSealOut)
 		run("a writer that stalled cannot commit", aWriterThatStalledCannotCommit)
 		run("a small file never replaces another writer's", aFileNeverReplacesAnotherWriters(9))
 		run("a file in parts never replaces another writer's", aFileNeverReplacesAnotherWriters(TwoParts))

@@ -2,7 +2,9 @@ package storetest
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -93,4 +95,42 @@ func aFileNeverReplacesAnotherWriters(size int) func(*testing.T, Place) {
 		require.NoError(t, err)
 		assert.True(t, string(stored) == theirs)
 	}
+}
+
+func finishMany(t *testing.T, folder store.Folder, prefix string) (names []string) {
+	t.Helper()
+	for i := range 2 * store.Requests {
+		names = append(names, fmt.Sprintf("%s%03d", prefix, i))
+		w := write(t, folder, names[i], []byte(names[i]))
+		require.NoError(t, store.FinishSoon(w))
+		w.Discard()
+	}
+	return names
+}
+
+func filesThatAreFinishedSoonComeFirst(t *testing.T, p Place) {
+	abandoned := Claim(t, p)
+	finishMany(t, abandoned, "a/b/part-lost")
+	abandoned.Abandon(t.Context())
+	require.Empty(t, p.List())
+
+	folder := Claim(t, p)
+	names := finishMany(t, folder, "a/b/part-1")
+	require.NoError(t, write(t, folder, "a/b/part-2", nil).Finish())
+	require.Subset(t, p.List(), names, "a checkpoint may list them")
+
+	names = slices.Concat(names, []string{"a/b/part-2"}, finishMany(t, folder, "a/b/part-3"), []string{"seal"})
+	require.NoError(t, folder.Commit(t.Context(), []byte("sealed")))
+	require.Equal(t, names, p.List())
+	require.Equal(t, names[0], contentAt(t, p, names[0]))
+}
+
+func aFileThatWasNotStoredKeepsTheSealOut(t *testing.T, p Place) {
+	folder := Claim(t, p)
+	defer folder.Drop()
+	p.Put("a/b/part", "another writer's")
+	require.NoError(t, store.FinishSoon(write(t, folder, "a/b/part", []byte("ours"))))
+	require.ErrorIs(t, folder.Commit(t.Context(), []byte("sealed")), store.ErrTaken)
+	require.ErrorIs(t, store.FinishSoon(write(t, folder, "a/b/part-next", nil)), store.ErrTaken)
+	require.NotContains(t, p.List(), "seal")
 }
