@@ -17,10 +17,14 @@ server=$(sh scripts/install.sh mysql-8.4.2 mysql-server=8.4.2)
 client=$(sh scripts/install.sh client-8.4.2 mysql-client=8.4.2)
 readers=$(sh scripts/install.sh readers duckdb-cli pyarrow)
 go build -o bin/bench ./bench
-case $* in *lakes*)
+case $* in *lakes* | *bucket*)
 	ROWPROOF_TEST_DELTALAKE=$(sh scripts/install.sh deltalake-1.5.0 python=3.11 deltalake=1.5.0 pyarrow)/python
 	export ROWPROOF_TEST_DELTALAKE
 	go build -C internal/dev/icebergwriter -o "$PWD/bin/icebergwriter" .
+esac
+case $* in *bucket*)
+	ROWPROOF_TEST_WEED=$(sh scripts/install.sh seaweedfs-4.18 seaweedfs=4.18)/weed
+	export ROWPROOF_TEST_WEED
 esac
 PATH=$PWD/bin:$client:$PATH:$readers
 PATH=$server:$PATH exec taskset -c 0,1 bin/bench "$@"
