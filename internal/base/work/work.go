@@ -36,6 +36,15 @@ func Each(ctx context.Context, threads, n int, task func(ctx context.Context, i 
 	return err
 }
 
+// Together runs tasks at once, each to its end, and returns the first error or panic.
+func Together(tasks ...func() error) error {
+	var group errgroup.Group
+	for _, task := range tasks {
+		group.Go(func() error { return Guard(task) })
+	}
+	return group.Wait()
+}
+
 // Guard calls f and returns its panic, if any, as an error that says where it arose.
 func Guard(f func() error) (err error) {
 	defer func() {

@@ -61,7 +61,7 @@ func redial[Conn *Session | *logConn](ctx context.Context, wait time.Duration, c
 	}
 }
 
-// dial makes one try. Only a session for a fuse may send several statements at once.
+// dial makes one try. Only a session for a fuse may send several statements at once, outside a batch.
 func dial(ctx context.Context, address Address, forFuse bool) (*Session, error) {
 	s := newSession(address)
 	s.tag = address.run.tag + randomTag()

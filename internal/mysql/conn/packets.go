@@ -13,6 +13,7 @@ import (
 
 const (
 	comQuery    = 0x03
+	markOK      = 0x00
 	markEnd     = 0xFE
 	markError   = 0xFF
 	headerSize  = 4
@@ -38,33 +39,62 @@ type packetReader struct {
 }
 
 func (p *packetReader) query(ctx context.Context, query string, columns int, emit func([]byte) error) error {
+	return p.exchange(ctx, comQuery, query, func() error {
+		_, err := p.readReply(columns, emit)
+		return err
+	})
+}
+
+// exchange sends a request, and has read take all that the server answers.
+func (p *packetReader) exchange(ctx context.Context, command byte, argument string, read func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = p.socket.Close() })
 	defer stop()
 	defer func() { p.joined = nil }() // an idle session must not hold its longest row
-	if err := p.send(comQuery, query); err != nil {
+	if err := p.send(command, argument); err != nil {
 		return err
 	}
-	if err := p.skipColumns(columns); err != nil {
-		return err
+	return read()
+}
+
+// readReply reads one statement's reply, and reports whether another follows.
+func (p *packetReader) readReply(columns int, emit func([]byte) error) (more bool, _ error) {
+	payload, err := p.next()
+	switch {
+	case err != nil:
+		return false, err
+	case payload[0] == markError:
+		return false, serverError(payload)
+	case payload[0] == markOK && columns <= 0:
+		return hasMore(payload), nil
+	}
+	if err := p.skipColumns(payload, columns); err != nil {
+		return false, err
 	}
 	for first := true; ; first = false {
 		payload, err := p.next()
 		switch {
 		case err != nil:
-			return err
+			return false, err
 		case payload[0] == markError:
-			return serverError(payload)
+			return false, serverError(payload)
 		case payload[0] != markEnd || len(payload) >= fullPacket:
 			if err := emit(payload); err != nil {
-				return err
+				return false, err
 			}
 		case !first || len(payload) != classicEOF:
-			return nil
+			return hasMore(payload), nil
 		}
 	}
+}
+
+// hasMore takes a reply's last packet. Either kind has its status after two bytes: a
+// count of warnings, or the changed rows and the new id, of which we have none.
+func hasMore(last []byte) bool {
+	const status, moreResults = 3, 0x08
+	return len(last) > status && last[status]&moreResults != 0
 }
 
 func (p *packetReader) send(command byte, argument string) error {
@@ -86,25 +116,22 @@ func (p *packetReader) send(command byte, argument string) error {
 	return nil
 }
 
-// skipColumns reads the column count and the column definitions.
-func (p *packetReader) skipColumns(columns int) error {
-	for i := range columns + 1 {
+// skipColumns checks the column count, and reads the column definitions.
+func (p *packetReader) skipColumns(counted []byte, columns int) error {
+	count := int(counted[0])
+	if count == 0xFC && len(counted) >= 3 {
+		count = int(binary.LittleEndian.Uint16(counted[1:]))
+	}
+	if count != columns && columns != AnyColumns {
+		return errProtocol
+	}
+	for range count {
 		payload, err := p.next()
 		if err != nil {
 			return err
 		}
 		if payload[0] == markError {
 			return serverError(payload)
-		}
-		if i > 0 {
-			continue
-		}
-		count := int(payload[0])
-		if count == 0xFC && len(payload) >= 3 {
-			count = int(binary.LittleEndian.Uint16(payload[1:]))
-		}
-		if count != columns {
-			return errProtocol
 		}
 	}
 	return nil

@@ -12,6 +12,19 @@ import (
 
 // Scan is like [Session.Stream]. With exactFloats, each row also has the exact value of each FLOAT.
 func (s *Session) Scan(ctx context.Context, fields []Field, tail string, exactFloats bool, emit func(rowproof.Row) error) error {
+	selected := Select(fields, exactFloats)
+	return s.Stream(ctx, selected.sent, tail, selected.Receive(emit))
+}
+
+// Selection is what a scan has the server send of each row.
+type Selection struct {
+	// sent ends with so many exact values of FLOATs.
+	sent   []Field
+	floats int
+}
+
+// Select gives the selection of [Session.Scan].
+func Select(fields []Field, exactFloats bool) Selection {
 	var exact []Field
 	for _, field := range fields {
 		if exactFloats && field.Type.Kind == mysqltext.Float {
@@ -20,11 +33,21 @@ func (s *Session) Scan(ctx context.Context, fields []Field, tail string, exactFl
 			exact = append(exact, Field{SQL: field.SQL + "*1e0", Type: double})
 		}
 	}
-	receive := func(text []byte) error { return emit(rowproof.Row{Text: text}) }
-	if len(exact) > 0 {
-		receive = splitFloats(len(fields), len(exact), emit)
+	return Selection{sent: slices.Concat(fields, exact), floats: len(exact)}
+}
+
+// Columns is the width of the server's reply.
+func (c Selection) Columns() int { return len(c.sent) }
+
+// SQL gives the statement for a batch. tail follows the columns.
+func (c Selection) SQL(s *Session, tail string) string { return s.selectSQL(c.sent, tail) }
+
+// Receive returns what takes the server's rows, and passes them on.
+func (c Selection) Receive(emit func(rowproof.Row) error) func(text []byte) error {
+	if c.floats > 0 {
+		return splitFloats(len(c.sent)-c.floats, c.floats, emit)
 	}
-	return s.Stream(ctx, slices.Concat(fields, exact), tail, receive)
+	return func(text []byte) error { return emit(rowproof.Row{Text: text}) }
 }
 
 // splitFloats takes the exact values of the FLOAT columns off the end of each

@@ -34,13 +34,18 @@ type Session struct {
 	// These say why the connection was lost, if it is.
 	stalled, suspended atomic.Bool
 
-	// turn is full during a statement, and guards the next three.
+	// hasBatched is set once the server has agreed to batches, and refusesBatches if it has not.
+	hasBatched, refusesBatches atomic.Bool
+
+	// turn is full during a statement, and guards the next four.
 	turn   chan struct{}
 	broken bool
 	// abandoned is set when a statement may still be running.
 	abandoned bool
 	// fused is set while net_write_timeout is lifted.
 	fused bool
+	// takesSeveral is set while the server would run several statements of one request.
+	takesSeveral bool
 
 	// The rest is for a connection of our own.
 	socket *socket
@@ -124,8 +129,8 @@ func (s *Session) tryTurn() bool {
 
 func (s *Session) endTurn() { <-s.turn }
 
-// use runs one statement in its turn, and notes how it did.
-func (s *Session) use(ctx context.Context, statement func() error) error {
+// use runs one statement in its turn, and notes how it did. text is its SQL.
+func (s *Session) use(ctx context.Context, text string, statement func() error) error {
 	select {
 	case s.turn <- struct{}{}:
 	case <-ctx.Done():
@@ -137,6 +142,9 @@ func (s *Session) use(ctx context.Context, statement func() error) error {
 		return s.explain(errLost)
 	}
 	err := s.followFuse(ctx)
+	if err == nil {
+		err = s.confine(ctx, text)
+	}
 	if err == nil {
 		err = statement()
 	}
@@ -169,7 +177,7 @@ func (s *Session) Rollback(ctx context.Context) error {
 
 // Exec runs a statement that returns no rows.
 func (s *Session) Exec(ctx context.Context, statement string) error {
-	return s.use(ctx, func() error {
+	return s.use(ctx, statement, func() error {
 		_, err := s.conn.ExecContext(ctx, s.tagged(statement))
 		return err
 	})
@@ -195,7 +203,7 @@ func (s *Session) Records(ctx context.Context, query string) (records []map[stri
 }
 
 func (s *Session) query(ctx context.Context, query string) (names []string, result [][]string, err error) {
-	err = s.use(ctx, func() error {
+	err = s.use(ctx, query, func() error {
 		names, result, err = s.readAll(ctx, query)
 		return err
 	})
@@ -229,15 +237,40 @@ func (s *Session) readAll(ctx context.Context, query string) (names []string, re
 	return names, result, rows.Err()
 }
 
+var errNoRow = errors.New("the server answered a SELECT of variables with no row")
+
+// selectValues has a LIMIT, which overrides the caller's sql_select_limit.
+func selectValues(expressions ...string) string {
+	return "SELECT " + strings.Join(expressions, ", ") + " LIMIT 1"
+}
+
 // Values selects expressions that need no table.
 func (s *Session) Values(ctx context.Context, expressions ...string) ([]string, error) {
-	// The LIMIT overrides the caller's sql_select_limit.
-	rows, err := s.Query(ctx, "SELECT "+strings.Join(expressions, ", ")+" LIMIT 1")
+	rows, err := s.Query(ctx, selectValues(expressions...))
 	if err != nil {
 		return nil, err
 	}
 	if len(rows) != 1 {
-		return nil, errors.New("the server answered a SELECT of variables with no row")
+		return nil, errNoRow
 	}
 	return rows[0], nil
+}
+
+// ValuesInTurn is like Values, but the server takes each only when it has given the one before.
+func (s *Session) ValuesInTurn(ctx context.Context, expressions ...string) (values []string, _ error) {
+	var queries []string
+	for _, expression := range expressions {
+		queries = append(queries, selectValues(expression))
+	}
+	answers, err := s.QueriesUntilRefused(ctx, queries...)
+	if err != nil {
+		return nil, err
+	}
+	for _, answer := range answers {
+		if len(answer.Rows) != 1 {
+			return nil, errNoRow
+		}
+		values = append(values, answer.Rows[0][0])
+	}
+	return values, nil
 }

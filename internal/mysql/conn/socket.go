@@ -64,6 +64,9 @@ func (s *socket) Write(p []byte) (int, error) {
 	return s.Conn.Write(p)
 }
 
+// expectLongReply follows a request whose reply comes in many small pieces.
+func (s *socket) expectLongReply() { s.received.Add(longReply) }
+
 func (s *socket) endTransfer() {
 	s.transfers.Add(1)
 	s.waiting.Add(-1)

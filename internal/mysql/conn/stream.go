@@ -20,16 +20,11 @@ type Field struct {
 // If emit fails or ctx ends, the session is lost: the protocol has no way to
 // stop a result short of reading all of it.
 func (s *Session) Stream(ctx context.Context, fields []Field, tail string, emit func(row []byte) error) error {
-	list := make([]string, len(fields))
-	for i := range fields {
-		list[i] = s.expression(&fields[i])
-	}
-	query := s.tagged("SELECT " + strings.Join(list, ", ") + " " + tail)
-
+	query := s.tagged(s.selectSQL(fields, tail))
 	if s.socket != nil {
 		defer s.socket.hurry.Store(false)
 	}
-	err := s.use(ctx, func() (err error) {
+	err := s.use(ctx, query, func() (err error) {
 		// Stays set if emit panics with the result half read.
 		s.broken = true
 		if s.packets != nil {
@@ -44,6 +39,14 @@ func (s *Session) Stream(ctx context.Context, fields []Field, tail string, emit 
 		return ctx.Err()
 	}
 	return err
+}
+
+func (s *Session) selectSQL(fields []Field, tail string) string {
+	list := make([]string, len(fields))
+	for i := range fields {
+		list[i] = s.expression(&fields[i])
+	}
+	return "SELECT " + strings.Join(list, ", ") + " " + tail
 }
 
 // expression hides from the driver the types that it would rewrite. A cast

@@ -21,7 +21,10 @@ func Table(schema, table string) string { return Name(schema) + "." + Name(table
 
 // String quotes a literal, for a UTF-8 session without NO_BACKSLASH_ESCAPES.
 func String(text string) string {
-	return "'" + strings.NewReplacer(`\`, `\\`, "'", "''", "\x00", `\0`).Replace(text) + "'"
+	text = strings.ReplaceAll(text, `\`, `\\`)
+	text = strings.ReplaceAll(text, "'", "''")
+	text = strings.ReplaceAll(text, "\x00", `\0`)
+	return "'" + text + "'"
 }
 
 // Unescape gives the byte that a backslash and c stand for in a string.
