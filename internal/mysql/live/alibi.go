@@ -42,32 +42,31 @@ type alibis struct {
 	begun map[*conn.Session]string
 }
 
-// prepareAlibis comes before the tables are described and the snapshots open.
-func (v *View) prepareAlibis(ctx context.Context, c catalog, columns map[rowproof.TableName][][]string) error {
+// prepareAlibis comes before the tables are defined and the snapshots open.
+func (v *View) prepareAlibis(ctx context.Context, swappable map[rowproof.TableName]bool) error {
 	v.alibis = alibis{prepared: make(map[rowproof.TableName]string)}
 	if v.borrowed {
 		return nil
 	}
-	swappable, err := c.swappable(ctx, columns)
-	if err != nil {
-		return err
-	}
 	a := &v.alibis
-	for _, name := range v.names {
-		if swappable[name] && len(a.suspects) < mostAlibis {
-			a.suspects = append(a.suspects, name)
-		}
+	a.suspects = slices.DeleteFunc(v.Tables(), func(name rowproof.TableName) bool { return !swappable[name] })
+	// If not all can have one, they go to the tables that are costly to read again.
+	if len(a.suspects) > mostAlibis {
+		a.suspects = slices.DeleteFunc(a.suspects, func(name rowproof.TableName) bool { return v.tables[name].isSmall() })
+		a.suspects = a.suspects[:min(len(a.suspects), mostAlibis)]
 	}
 	// The guard's session is in no transaction, and never waits long for a lock.
-	if a.witness = v.past.opts.Address.Overseer(); a.witness == nil || c.session.MariaDB {
+	if a.witness = v.past.opts.Address.Overseer(); a.witness == nil || v.sessions[0].MariaDB {
 		return nil
 	}
+	statementOf := func(suspect int) string { return fmt.Sprint("rowproof_", suspect) }
+	var preparations []string
 	for i, name := range a.suspects {
-		statement := fmt.Sprint("rowproof_", i)
-		if a.witness.Exec(ctx, "PREPARE "+statement+" FROM "+sqltext.String(probe(name))) != nil {
-			break
-		}
-		a.prepared[name] = statement
+		preparations = append(preparations, "PREPARE "+statementOf(i)+" FROM "+sqltext.String(probe(name)))
+	}
+	answers, _ := a.witness.QueriesUntilRefused(ctx, preparations...) // the rest have no alibi
+	for i := range answers {
+		a.prepared[a.suspects[i]] = statementOf(i)
 	}
 	return ctx.Err()
 }
@@ -81,7 +80,7 @@ func probe(name rowproof.TableName) string {
 // DDL on a suspect then ends the view, so this is only for a run that can start over.
 func (v *View) lockSuspects(ctx context.Context) {
 	a := &v.alibis
-	if !v.sessions[0].MariaDB || a.suspects == nil {
+	if !v.sessions[0].MariaDB || len(a.suspects) == 0 {
 		return
 	}
 	begun := make(map[*conn.Session]string)
@@ -106,11 +105,13 @@ func (v *View) lockSuspects(ctx context.Context) {
 
 // lockSuspectsOn returns the session's count of transactions.
 func (v *View) lockSuspectsOn(ctx context.Context, s *conn.Session) (begun string, _ error) {
+	var probes []string
 	for _, name := range v.alibis.suspects {
 		v.guard.Touch(s, sqltext.Table(name.Schema, name.Table))
-		if _, err := s.Query(ctx, probe(name)); err != nil {
-			return "", err
-		}
+		probes = append(probes, probe(name))
+	}
+	if _, err := s.QueriesUntilRefused(ctx, probes...); err != nil {
+		return "", err
 	}
 	// No rollback to the pool's savepoint can then free them, in any version.
 	if err := s.Exec(ctx, "SAVEPOINT "+savepoint); err != nil {

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	"github.com/rowproof/rowproof"
-	"github.com/rowproof/rowproof/internal/base/work"
 	"github.com/rowproof/rowproof/internal/mysql/conn"
 	"github.com/rowproof/rowproof/internal/mysql/rewind"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
@@ -51,7 +50,17 @@ type liveTable struct {
 	ranges atomic.Pointer[ranges]
 	// err is why the table cannot be read.
 	err error
+	// definition is nil until the server has been asked. The CreateTable of Table stays empty.
+	definition atomic.Pointer[definition]
 	aging
+
+	// early has its rows from when batch read them ahead until its reading ends.
+	early atomic.Pointer[keptRows]
+	batch atomic.Pointer[batch]
+	// tearAfterBatch is what the first search for DDL found once the batch had landed. The watcher's mutex guards it.
+	tearAfterBatch *tear
+	// scannedAlone is set once a statement outside a batch reads it.
+	scannedAlone atomic.Bool
 }
 
 func (t *liveTable) sql() string { return sqltext.Table(t.present.Schema, t.present.Table) }
@@ -74,10 +83,14 @@ func (c catalog) markMerged(ctx context.Context, tables map[rowproof.TableName]*
 	}
 	unions, err := findTables(ctx, c.session, "ENGINE = 'MRG_MYISAM'")
 	for _, union := range unions {
-		created, errShow := c.showCreate(ctx, &liveTable{present: union})
+		merge := newLiveTable(union)
+		if err := define(ctx, []*conn.Session{c.session}, []*liveTable{merge}); err != nil {
+			return err
+		}
+		created := merge.createTable()
 		_, members, _ := strings.Cut(created, " UNION=(")
 		for name, t := range tables {
-			member := strings.EqualFold(t.engine, "MyISAM") && (errShow != nil || strings.Contains(members, sqltext.Name(name.Table)))
+			member := strings.EqualFold(t.engine, "MyISAM") && (created == "" || strings.Contains(members, sqltext.Name(name.Table)))
 			t.merged = t.merged || member || name == union
 		}
 	}
@@ -127,18 +140,22 @@ func (c catalog) rows(ctx context.Context, view, columns, order string) (map[row
 	for _, name := range c.names {
 		bySchema[name.Schema] = append(bySchema[name.Schema], sqltext.String(name.Table))
 	}
-	result := make(map[rowproof.TableName][][]string)
+	var queries []string
 	for schema, tables := range bySchema {
 		where := "TABLE_SCHEMA = " + sqltext.String(schema)
 		if len(tables) <= mostNamed {
 			where += " AND TABLE_NAME IN (" + strings.Join(tables, ", ") + ")"
 		}
-		rows, err := c.session.Query(ctx, fmt.Sprintf("SELECT TABLE_SCHEMA, TABLE_NAME, %s FROM information_schema.%s WHERE %s %s", columns, view, where, order))
-		if err != nil {
-			return nil, fmt.Errorf("read information_schema.%s: %w", view, err)
-		}
+		queries = append(queries, fmt.Sprintf("SELECT TABLE_SCHEMA, TABLE_NAME, %s FROM information_schema.%s WHERE %s %s", columns, view, where, order))
+	}
+	answers, err := c.session.QueriesUntilRefused(ctx, queries...)
+	if err != nil {
+		return nil, fmt.Errorf("read information_schema.%s: %w", view, err)
+	}
+	result := make(map[rowproof.TableName][][]string)
+	for _, answer := range answers {
 		// The server may have matched names that differ in case.
-		for _, row := range rows {
+		for _, row := range answer.Rows {
 			name := rowproof.TableName{Schema: row[0], Table: row[1]}
 			result[name] = append(result[name], row[2:])
 		}
@@ -147,67 +164,33 @@ func (c catalog) rows(ctx context.Context, view, columns, order string) (map[row
 }
 
 func (c catalog) columns(ctx context.Context) (map[rowproof.TableName][][]string, error) {
-	// EXTRA cannot tell a generated column: it says DEFAULT_GENERATED for an expression default.
-	return c.rows(ctx, "COLUMNS", "COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, GENERATION_EXPRESSION, EXTRA LIKE '%STORED GENERATED%'", "ORDER BY ORDINAL_POSITION")
+	// EXTRA cannot tell a generated column: it says DEFAULT_GENERATED for an expression default. It is slow, too.
+	const isStored = "IF(GENERATION_EXPRESSION <> '', EXTRA LIKE '%STORED GENERATED%', 0)"
+	return c.rows(ctx, "COLUMNS", "COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, GENERATION_EXPRESSION, "+isStored, "ORDER BY ORDINAL_POSITION")
 }
 
-// describe builds each table from its columns, as columns gave them. It asks for their definitions on all the sessions.
-// computed has the generated columns to read like any other. With trailing, the stored ones are read too.
-func (c catalog) describe(ctx context.Context, sessions []*conn.Session, columns map[rowproof.TableName][][]string, computed map[rowproof.TableName][]string, trailing bool) (map[rowproof.TableName]*liveTable, error) {
-	stats, err := c.rows(ctx, "TABLES", "ENGINE, CAST(CREATE_TIME AS BINARY), TABLE_ROWS, DATA_LENGTH, TABLE_TYPE", "")
-	if err != nil {
-		return nil, err
-	}
-	indexes, err := c.rows(ctx, "STATISTICS", "INDEX_NAME, COLUMN_NAME, NULLABLE, SUB_PART, COLLATION",
+// stats begins with what [findSwappableAmong] needs.
+func (c catalog) stats(ctx context.Context) (map[rowproof.TableName][][]string, error) {
+	return c.rows(ctx, "TABLES", swapColumns+", ENGINE, TABLE_ROWS, DATA_LENGTH, TABLE_TYPE", "")
+}
+
+func (c catalog) uniqueIndexes(ctx context.Context) (map[rowproof.TableName][][]string, error) {
+	return c.rows(ctx, "STATISTICS", "INDEX_NAME, COLUMN_NAME, NULLABLE, SUB_PART, COLLATION",
 		"AND NON_UNIQUE = 0 ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX")
-	if err != nil {
-		return nil, err
-	}
-	tables := make(map[rowproof.TableName]*liveTable, len(c.names))
-	for _, name := range c.names {
-		tables[name] = &liveTable{present: name, Table: rowproof.Table{TableName: name, Columns: []rowproof.Column{}, Key: []string{}, MissingColumns: []string{}}}
-	}
-	err = work.Each(ctx, len(sessions), len(sessions), func(ctx context.Context, first int) error {
-		for i := first; i < len(c.names); i += len(sessions) {
-			t := tables[c.names[i]]
-			if t.CreateTable, t.err = (catalog{session: sessions[first]}).showCreate(ctx, t); t.err != nil && conn.Code(t.err) == 0 {
-				return t.err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	for name, t := range tables {
-		t.computed = computed[name]
-		if t.err == nil {
-			t.err = t.setColumns(columns[name], trailing)
-		}
-		t.setKey(indexes[name])
-		for _, row := range stats[name] {
-			t.engine, t.created = row[0], row[1]
-			t.versioned = row[4] == "SYSTEM VERSIONED"
-			t.rows, _ = strconv.ParseInt(row[2], 10, 64) // NULL when the engine keeps no estimate
-			t.bytes, _ = strconv.ParseInt(row[3], 10, 64)
-		}
-	}
-	return tables, c.markMerged(ctx, tables)
 }
 
-// showCreate also proves that no column is hidden: information_schema lists
-// only the columns that a user may touch, and this needs a grant on the table.
-func (c catalog) showCreate(ctx context.Context, t *liveTable) (string, error) {
-	rows, err := c.session.Query(ctx, "SHOW CREATE TABLE "+t.sql())
-	switch {
-	case conn.Denied(err):
-		return "", fmt.Errorf("%w; a grant on single columns may hide others, so GRANT SELECT ON %s", err, t.sql())
-	case err != nil:
-		return "", err
-	case len(rows) != 1 || len(rows[0]) < 2:
-		return "", errors.New("SHOW CREATE TABLE returned no definition")
+func newLiveTable(name rowproof.TableName) *liveTable {
+	return &liveTable{present: name, Table: rowproof.Table{TableName: name, Columns: []rowproof.Column{}, Key: []string{}, MissingColumns: []string{}}}
+}
+
+// setStats takes rows of [catalog.stats].
+func (t *liveTable) setStats(rows [][]string) {
+	for _, row := range rows {
+		t.created, t.engine = row[0], row[2]
+		t.rows, _ = strconv.ParseInt(row[3], 10, 64) // NULL when the engine keeps no estimate
+		t.bytes, _ = strconv.ParseInt(row[4], 10, 64)
+		t.versioned = row[5] == "SYSTEM VERSIONED"
 	}
-	return rows[0][1], nil
 }
 
 func (t *liveTable) setColumns(rows [][]string, trailing bool) error {

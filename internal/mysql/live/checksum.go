@@ -30,6 +30,7 @@ func Checksum(ctx context.Context, source string, scope rowproof.Scope, opts Opt
 	}
 	opts.Reaches = func(schema string) bool { return pattern.Reaches(scope, schema) }
 	opts.ExactFloats = true
+	opts.definesLate = true
 
 	var result checksums
 	torn, err := ReadWhole(ctx, source, opts, func(ctx context.Context, view *View) (Torn, error) {

@@ -45,8 +45,14 @@ func (v *View) dialSessions(ctx context.Context, address conn.Address, scans int
 	if len(spares) < reserve {
 		return nil
 	}
-	v.fuse.Light(ctx)
-	others, err := dialUpTo(ctx, address, scans-1)
+	if reserve > 0 {
+		v.fuse.Light(ctx) // first, as there may be no room for all
+	}
+	var others []*conn.Session
+	err = work.Together(
+		func() error { v.fuse.Light(ctx); return nil },
+		func() (err error) { others, err = dialUpTo(ctx, address, scans-1); return err },
+	)
 	for _, s := range others {
 		v.adopt(s)
 	}

@@ -42,7 +42,10 @@ func (t *liveTable) needsView() bool {
 }
 
 // end says that no more of the table will be read. The first cause is kept.
-func (t *liveTable) end(cause error) { t.ended.CompareAndSwap(nil, &cause) }
+func (t *liveTable) end(cause error) {
+	t.ended.CompareAndSwap(nil, &cause)
+	t.early.Store(nil)
+}
 
 // Release implements [rows.Releaser].
 func (v *View) Release(name rowproof.TableName) {
@@ -81,8 +84,11 @@ const valuesPrintAlike = "two values of its key may print alike"
 
 // isFragile reports whether the server's ordinary writes may be ones that cannot be undone for a table.
 func (v *View) isFragile(t *liveTable) bool {
-	return !v.log.logsWholeRows || v.whyRigid(t) != "" || rewind.HasCascades(t.CreateTable)
+	return !v.log.logsWholeRows || v.whyRigid(t) != "" || t.mayCascade()
 }
+
+// mayCascade reports whether a foreign key's action can change the table, as far as is known yet.
+func (t *liveTable) mayCascade() bool { return !t.isDefined() || rewind.HasCascades(t.createTable()) }
 
 // IsUrgent reports whether a table is best read first, since an old read view may have to be kept for it.
 func (v *View) IsUrgent(name rowproof.TableName) bool {

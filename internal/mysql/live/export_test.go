@@ -39,3 +39,30 @@ func (v *View) OpenedAfter(ctx context.Context, at time.Time) (after bool) {
 	v.BetweenRenewals(ctx, func() { after = v.renewer.opened.After(at) })
 	return after
 }
+
+// CountReadAhead counts the tables whose rows have come from a batch alone.
+func (v *View) CountReadAhead() (count int) {
+	for _, t := range v.tables {
+		if t.onlyBatch() != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// ScanAlone has the view read no table ahead.
+func (v *View) ScanAlone() { v.ahead.queue = nil }
+
+// DefiningLate gives the options of a checksum.
+func (o Options) DefiningLate() Options {
+	o.definesLate = true
+	return o
+}
+
+// Underestimate has the view take every table for empty.
+func (v *View) Underestimate() {
+	for _, t := range v.tables {
+		t.rows, t.bytes = 0, 0
+	}
+	v.ahead.start(v.findSmall(), len(v.sessions))
+}

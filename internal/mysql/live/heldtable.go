@@ -47,6 +47,7 @@ func (t heldTable) Describe() rows.Description {
 		Evidence: rows.Evidence{Position: t.view.Position()},
 	}
 	d.Table.Columns = t.columns()
+	d.Table.CreateTable = t.table.createTable()
 	undo, _, _ := t.view.undo(t.table.TableName)
 	if undo == nil {
 		return d

@@ -24,6 +24,7 @@ func (v *View) guarded(ctx context.Context, r *ranges, emit func(rowproof.Row) e
 	scan func(context.Context, *conn.Session, func(rowproof.Row) error) error,
 ) error {
 	t := r.table
+	t.scannedAlone.Store(true)
 	pinned := &t.pin
 	if r.anySession {
 		pinned = new(pin)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/base/work"
 	"github.com/rowproof/rowproof/internal/mysql/conn"
 )
 
@@ -39,8 +40,10 @@ func (v *View) open(ctx context.Context, choose func() ([]rowproof.TableName, er
 		case try == tries:
 			return errors.New("DDL kept changing the tables while the snapshot opened; run again when it is done")
 		}
-		if err := v.sessions[0].Rollback(ctx); err != nil {
-			return err
+		for _, s := range v.sessions { // inside its snapshot, a session would show the old catalog
+			if err := s.Rollback(ctx); err != nil {
+				return err
+			}
 		}
 	}
 }
@@ -53,19 +56,8 @@ func (v *View) tryOpen(ctx context.Context, align func(aligner) (alignment, erro
 	if err != nil {
 		return false, fmt.Errorf("read the server's settings: %w", err)
 	}
-	c := catalog{first, v.names}
-	before, err := c.columns(ctx)
+	before, err := v.describe(ctx)
 	if err != nil {
-		return false, err
-	}
-	if err := v.prepareAlibis(ctx, c, before); err != nil {
-		return false, err
-	}
-	wanted, err := v.findWanted(ctx, before)
-	if err != nil {
-		return false, err
-	}
-	if v.tables, err = c.describe(ctx, v.sessions, before, wanted, v.storedGenerated); err != nil {
 		return false, err
 	}
 	began := time.Now()
@@ -76,8 +68,58 @@ func (v *View) tryOpen(ctx context.Context, align func(aligner) (alignment, erro
 	if err := v.allowForHiddenFilter(ctx, began); err != nil {
 		return false, err
 	}
-	after, err := c.columns(ctx)
+	after, err := catalog{first, v.names}.columns(ctx)
 	return !slices.ContainsFunc(v.names, func(n rowproof.TableName) bool { return !slices.EqualFunc(before[n], after[n], slices.Equal) }), err
+}
+
+// describe sets the view's tables, and returns their columns as the catalog gave them.
+func (v *View) describe(ctx context.Context) (columns map[rowproof.TableName][][]string, _ error) {
+	c := catalog{v.sessions[0], v.names}
+	other := catalog{v.sessions[len(v.sessions)-1], v.names}
+	var stats, indexes map[rowproof.TableName][][]string
+	readColumns := func() (err error) {
+		columns, err = c.columns(ctx)
+		return err
+	}
+	readRest := func() (err error) {
+		if stats, err = other.stats(ctx); err == nil {
+			indexes, err = other.uniqueIndexes(ctx)
+		}
+		return err
+	}
+	if err := work.Together(readColumns, readRest); err != nil {
+		return nil, err
+	}
+	computed, err := v.findWanted(ctx, columns)
+	if err != nil {
+		return nil, err
+	}
+
+	v.tables = make(map[rowproof.TableName]*liveTable, len(v.names))
+	for _, name := range v.names {
+		t := newLiveTable(name)
+		t.computed = computed[name]
+		t.err = t.setColumns(columns[name], v.storedGenerated)
+		t.setKey(indexes[name])
+		t.setStats(stats[name])
+		v.tables[name] = t
+	}
+	if err := v.prepareAlibis(ctx, findSwappableAmong(columns, stats)); err != nil {
+		return nil, err
+	}
+	if err := v.defineBeforeScans(ctx, v.definedFirst()); err != nil {
+		return nil, err
+	}
+	return columns, c.markMerged(ctx, v.tables)
+}
+
+// definedFirst gives the tables whose definitions cannot wait until they are read ahead.
+func (v *View) definedFirst() []*liveTable {
+	tables := v.tablesOf(v.names)
+	if !v.definesLate || v.findSmall() == nil {
+		return tables
+	}
+	return slices.DeleteFunc(tables, (*liveTable).isSmall)
 }
 
 func (v *View) newAligner(sessions []*conn.Session) aligner {

@@ -43,10 +43,30 @@ func (v *View) newPass(r *ranges, columns []int, condition string) *pass {
 // parts has one for each range, and then one for any rows that the rewind puts back.
 func (p *pass) parts() []rowproof.Part {
 	parts := p.view.rangeParts(p.ranges, p.read)
+	if len(parts) == 1 && p.condition == "" && p.kept == nil && p.ranges.table.isSmall() {
+		parts[0] = p.readingAhead(parts[0])
+	}
 	if p.undo != nil && p.undo.Rows > 0 {
 		parts = append(parts, restored(p.undo, p.columns))
 	}
 	return parts
+}
+
+// readingAhead has the one part of a small table take its rows from a batch, if one has them.
+func (p *pass) readingAhead(alone rowproof.Part) rowproof.Part {
+	part := alone
+	part.Scan = func(ctx context.Context, emit func(rowproof.Row) error) error {
+		t := p.ranges.table
+		rows, err := p.view.earlyRows(ctx, t)
+		if err != nil {
+			return err
+		}
+		if rows == nil {
+			return alone.Scan(ctx, emit)
+		}
+		return p.view.subtract(ctx, t, p.undo, p.columns, rows.fetch, emit)
+	}
+	return part
 }
 
 // read is a [rangeReader].

@@ -84,7 +84,7 @@ func (v *View) alignPast(ctx context.Context, a aligner, align aligning) (alignm
 func (v *View) rewindsWell() bool {
 	mayResist := func(name rowproof.TableName) bool {
 		t := v.tables[name]
-		return t.needsPause() || t.versioned || rewind.HasCascades(t.CreateTable)
+		return t.needsPause() || t.versioned || t.mayCascade()
 	}
 	return v.log.obstacle() == nil && v.log.logsWholeRows && !slices.ContainsFunc(v.names, mayResist)
 }
@@ -208,6 +208,9 @@ func (v *View) readWindow(ctx context.Context, target rewind.Target, end rowproo
 	p := &v.past
 	opts := p.opts
 	opts.FoldNames, opts.Filtered = v.log.foldsNames, v.log.filters
+	if err := v.defineBeforeScans(ctx, v.tablesOf(v.names)); err != nil {
+		return err
+	}
 	names := v.names
 	if p.followsDDL() {
 		opts.Stored, opts.Weigh = p.asked.Stored, v.weigh

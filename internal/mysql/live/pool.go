@@ -8,12 +8,16 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rowproof/rowproof/internal/base/work"
 	"github.com/rowproof/rowproof/internal/mysql/conn"
 	"github.com/rowproof/rowproof/internal/mysql/guard"
 )
 
 // savepoint marks the start of each session's snapshot.
-const savepoint = "rowproof"
+const (
+	savepoint   = "rowproof"
+	toSavepoint = "ROLLBACK TO SAVEPOINT " + savepoint
+)
 
 // pool lends out the sessions of a view. A session that has left its snapshot
 // would go on to read newer rows without complaint, so it is never lent again.
@@ -48,15 +52,12 @@ func lendOut(g *guard.Guard, sessions []*conn.Session) *pool {
 
 // markSnapshots follows the opening of the sessions' snapshots.
 func markSnapshots(ctx context.Context, sessions []*conn.Session) error {
-	for _, s := range sessions {
-		if err := s.Exec(ctx, "SAVEPOINT "+savepoint); err != nil {
+	return work.Each(ctx, len(sessions), len(sessions), func(ctx context.Context, i int) error {
+		if err := sessions[i].Exec(ctx, "SAVEPOINT "+savepoint); err != nil {
 			return err
 		}
-		if err := s.CheckServer(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+		return sessions[i].CheckServer(ctx)
+	})
 }
 
 // task is work on a session. Its context also ends if the guard lets go.
@@ -76,14 +77,26 @@ func (p *pool) peek(ctx context.Context, f task) error {
 func (p *pool) withPin(ctx context.Context, pinned *pin, f task) error {
 	return p.lend(ctx, pinned, func(ctx context.Context, s *conn.Session) (kept bool, err error) {
 		err = f(ctx, s)
-		// On MySQL this frees the table's metadata lock, so that DDL need not wait
-		// for the whole run; MariaDB keeps it. It fails if the transaction is gone.
-		errRelease := s.Exec(ctx, "ROLLBACK TO SAVEPOINT "+savepoint)
-		if errRelease != nil && err == nil {
-			err = cmp.Or(ctx.Err(), fmt.Errorf("the snapshot was lost: %w", errRelease))
-		}
-		return errRelease == nil, err
+		errLeave := leaveTable(ctx, s)
+		return errLeave == nil, cmp.Or(err, errLeave)
 	})
+}
+
+// leaveTable frees a table's metadata lock on MySQL, so that DDL need not wait
+// for the whole run; MariaDB keeps it. It fails if the transaction is gone.
+func leaveTable(ctx context.Context, s *conn.Session) error {
+	if err := s.Exec(ctx, toSavepoint); err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("the snapshot was lost: %w", err))
+	}
+	return nil
+}
+
+// tryPin ties a pin to a session, unless it has another.
+func (p *pool) tryPin(pinned *pin, s *conn.Session) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	pinned.session = cmp.Or(pinned.session, s)
+	return pinned.session == s
 }
 
 func (p *pool) lend(ctx context.Context, pinned *pin, use func(context.Context, *conn.Session) (kept bool, err error)) error {

@@ -40,6 +40,9 @@ func (v *View) Summarize(ctx context.Context, name rowproof.TableName, sum *rows
 		return rowproof.Summary{}, err
 	}
 	t.end(errFinished)
+	if err := v.checkDefined(ctx, t); err != nil {
+		return rowproof.Summary{}, err
+	}
 	position, err := v.positionOf(ctx, t)
 	summary := rowproof.Summary{Table: t.described(), Rows: sum.Count(), Digest: sum.Digest(), Caveats: []string{}}
 	if t.versioned {
@@ -59,7 +62,7 @@ func (v *View) Summarize(ctx context.Context, name rowproof.TableName, sum *rows
 func (v *View) positionOf(ctx context.Context, t *liveTable) (rowproof.Position, error) {
 	p := v.positionBeforeScan(t)
 	if p.Exact {
-		if still, err := v.stillAt(ctx); still || err != nil {
+		if still, err := v.wasStill(ctx, t); still || err != nil {
 			return p, err
 		}
 		if !t.transactional() {
@@ -120,6 +123,14 @@ func (v *View) stillAt(ctx context.Context) (still bool, err error) {
 		return err
 	})
 	return still, err
+}
+
+// wasStill is [View.stillAt], at a moment after a table was last read.
+func (v *View) wasStill(ctx context.Context, t *liveTable) (bool, error) {
+	if b := t.onlyBatch(); b != nil {
+		return b.still, nil
+	}
+	return v.stillAt(ctx)
 }
 
 // relate is [View.Relate], as far as the position and the binary log tell.

@@ -106,12 +106,18 @@ func (r *renewer) openWindow(ctx context.Context) error {
 		}
 		return nil // or the pause would hold the views
 	}
-	for _, t := range r.unfinished() {
-		opts.Tables = append(opts.Tables, t.forRewind())
-	}
 	s, err := v.watcher.dial(ctx)
 	if err != nil {
 		return err
+	}
+	unfinished := r.unfinished()
+	if err := define(ctx, []*conn.Session{s}, unfinished); err != nil {
+		return err
+	}
+	for _, t := range unfinished {
+		if t.definition.Load().err == nil { // or it can have no summary
+			opts.Tables = append(opts.Tables, t.forRewind())
+		}
 	}
 	r.window, err = rewind.OpenGrowing(ctx, opts, s, r.from)
 	return err

@@ -153,17 +153,22 @@ func (v *View) addUnnoticed(ctx context.Context, torn Torn) error {
 		shapes[v.tables[name].shape()] = true
 	}
 	unlogged := v.sawUnloggedDDL(ctx)
-	for _, name := range v.names {
-		t := v.tables[name]
-		if torn[name] != nil || t.err != nil || !unlogged && !shapes[t.shape()] {
-			continue
-		}
-		found, err := v.findTear(ctx, t)
-		if err != nil {
-			found = unwatched(err)
+	doubted := slices.DeleteFunc(v.tablesOf(v.names), func(t *liveTable) bool {
+		return torn[t.TableName] != nil || t.err != nil || !unlogged && (len(shapes) == 0 || !shapes[t.shape()])
+	})
+	if len(doubted) == 0 {
+		return ctx.Err()
+	}
+	v.watcher.mu.Lock()
+	defer v.watcher.mu.Unlock()
+	tears, errSearch := v.findTears(ctx, doubted)
+	for _, t := range doubted {
+		found := tears[t]
+		if errSearch != nil {
+			found = unwatched(errSearch)
 		}
 		if err := t.tornBy(found); err != nil {
-			torn[name] = err
+			torn[t.TableName] = err
 		}
 	}
 	return ctx.Err()

@@ -12,7 +12,7 @@ import (
 // forRewind describes the table as the catalog has it.
 func (t *liveTable) forRewind() rewind.Table {
 	return rewind.Table{
-		Name: binlog.Name(t.present), Columns: t.logged, Key: t.presentKey, CreateTable: t.CreateTable,
+		Name: binlog.Name(t.present), Columns: t.logged, Key: t.presentKey, CreateTable: t.createTable(),
 		Transactional: t.transactional(), Versioned: t.versioned,
 	}
 }

@@ -68,8 +68,19 @@ func (v *View) scanAt(ctx context.Context, s *conn.Session, t *liveTable, undo *
 		})
 		return scan.without(ctx, t.drift).without(ctx, undo)(columns, v.exactFloats, asRows(emit))
 	}
+	fetch := func(fields []conn.Field, exactFloats bool, emit func(rowproof.Row) error) error {
+		return t.scanFields(ctx, s, fields, filter, exactFloats, emit)
+	}
+	return v.subtract(ctx, t, undo, columns, fetch, emit)
+}
+
+// fetcher passes some fields of the rows that a table has in the first read view.
+type fetcher func(fields []conn.Field, exactFloats bool, emit func(rowproof.Row) error) error
+
+// subtract passes some columns of the fetched rows, but for those that undo replaces.
+func (v *View) subtract(ctx context.Context, t *liveTable, undo *rewind.Undo, columns []int, fetch fetcher, emit func(rowproof.Row) error) error {
 	if undo == nil || undo.Hidden() == 0 && t.shapeThen == nil {
-		return t.scan(ctx, s, columns, filter, v.exactFloats, emit)
+		return fetch(t.fields(columns), v.exactFloats, emit)
 	}
 	needed, exactFloats := undo.Needs(columns)
 	fields := t.fields(needed)
@@ -78,7 +89,7 @@ func (v *View) scanAt(ctx context.Context, s *conn.Session, t *liveTable, undo *
 	}
 	return undo.Subtract(ctx, columns, func(visit rewind.Emit) error {
 		visit = t.shapeThen.Revert(needed, visit)
-		return t.scanFields(ctx, s, fields, filter, v.exactFloats || exactFloats, func(row rowproof.Row) error { return visit(row.Text, row.Floats) })
+		return fetch(fields, v.exactFloats || exactFloats, func(row rowproof.Row) error { return visit(row.Text, row.Floats) })
 	}, asRows(emit))
 }
 

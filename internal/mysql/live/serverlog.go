@@ -248,13 +248,16 @@ func (l *serverLog) stillAt(ctx context.Context, s *conn.Session, p rowproof.Pos
 		file, offset, err := l.readEnd(ctx, s)
 		return l.blind == nil && file == p.BinlogFile && offset == p.BinlogOffset, err
 	}
-	if !s.MariaDB {
-		// A transaction is visible before its GTID leaves gtid_owned for
-		// gtid_executed, so the two must be read in this order.
-		if owned, err := s.Values(ctx, "@@global.gtid_owned"); err != nil || owned[0] != "" {
-			return false, err
-		}
+	if s.MariaDB {
+		set, err := l.readGTIDs(ctx, s)
+		return l.blind == nil && set == p.GTIDSet, err
 	}
-	set, err := l.readGTIDs(ctx, s)
-	return l.blind == nil && set == p.GTIDSet, err
+	// A transaction is visible before its GTID leaves gtid_owned for
+	// gtid_executed, so the two must be read in this order.
+	sets, err := s.ValuesInTurn(ctx, "@@global.gtid_owned", "@@global.gtid_executed")
+	if err != nil {
+		return false, err
+	}
+	owned, executed := sets[0], strings.ReplaceAll(sets[1], "\n", "")
+	return l.blind == nil && owned == "" && executed == p.GTIDSet, nil
 }

@@ -106,6 +106,7 @@ func (v *View) parts(ctx context.Context, t *liveTable, columns []int, condition
 // isEmpty reports whether a table has no rows, and reads as few as it can.
 func (v *View) isEmpty(ctx context.Context, t *liveTable) (empty bool, err error) {
 	undo, _, _ := v.undo(t.TableName)
+	t.scannedAlone.Store(true)
 	pinned := new(pin)
 	if v.needsPlacedView(t) {
 		pinned = &t.pin

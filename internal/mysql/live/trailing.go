@@ -31,6 +31,7 @@ func (t *liveTable) isTrailing(c rowproof.Column) bool { return slices.Contains(
 // described gives the table as the caller sees it.
 func (t *liveTable) described() rowproof.Table {
 	table := t.Table
+	table.CreateTable = t.createTable()
 	if t.trailing != nil {
 		table.Columns = slices.DeleteFunc(slices.Clone(t.Columns), t.isTrailing)
 	}

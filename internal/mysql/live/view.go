@@ -49,6 +49,8 @@ type Options struct {
 	TempDir string
 	Limits  rowproof.Limits
 
+	// definesLate is for a caller that needs no table's CREATE TABLE before its summary.
+	definesLate bool
 	// hurried cuts the wait for a pause short, if a rewind will do as well.
 	hurried bool
 	// awaited are tables on which DDL must end before any is listed.
@@ -68,6 +70,7 @@ type View struct {
 	fuse     *conn.Fuse
 	watcher  watcher
 	alibis   alibis
+	ahead    readAhead
 	swaps    int64
 	caveats  []string
 	log      *serverLog
@@ -84,6 +87,11 @@ type View struct {
 	continues *Header
 	// borrowed is set when the one session is the caller's, and there is no address for another.
 	borrowed bool
+
+	// throttled is set under a limit on the rate.
+	throttled bool
+	// definesLate has the small tables' definitions read with their rows, which saves the server opening each twice.
+	definesLate bool
 
 	quietWait       time.Duration
 	exactFloats     bool
@@ -147,9 +155,13 @@ func (v *View) hold(ctx context.Context, opts Options) error {
 	v.exactFloats = opts.ExactFloats
 	v.storedGenerated = opts.StoredGenerated
 	v.storedElsewhere = opts.StoredElsewhere
+	v.throttled = opts.Limits.MaxRate > 0
+	// A table with no definition counts as fragile, which would keep a read view through a pause.
+	v.definesLate = opts.definesLate && opts.Rewind == nil && !v.guard.Paces()
 	err := v.guard.Do(ctx, func(ctx context.Context) error { return v.connect(ctx, v.past.opts.Address, opts) })
 	if err == nil {
 		v.startRenewing(ctx, opts.Limits)
+		v.ahead.start(v.findSmall(), len(v.sessions))
 	}
 	return err
 }
@@ -298,6 +310,14 @@ func (v *View) Select(ctx context.Context, name rowproof.TableName, selection ro
 		return nil, err
 	}
 	return v.parts(ctx, t, selection.Columns, condition)
+}
+
+func (v *View) tablesOf(names []rowproof.TableName) []*liveTable {
+	tables := make([]*liveTable, len(names))
+	for i, name := range names {
+		tables[i] = v.tables[name]
+	}
+	return tables
 }
 
 func (v *View) table(name rowproof.TableName) (*liveTable, error) {

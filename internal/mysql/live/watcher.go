@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -58,59 +59,98 @@ func (w *watcher) dial(ctx context.Context) (*conn.Session, error) {
 	return w.session, w.err
 }
 
-// findTear looks for DDL on a table since the view opened.
+// findTear looks for DDL on a table since the view opened. One search serves all the tables that have been read ahead.
 func (v *View) findTear(ctx context.Context, t *liveTable) (tear, error) {
 	w := &v.watcher
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if _, err := w.dial(ctx); err != nil {
-		return tear{}, err
+	if t.onlyBatch() == nil {
+		tears, err := v.findTears(ctx, []*liveTable{t})
+		return tears[t], err
 	}
-	rows, err := catalog{w.session, []rowproof.TableName{t.present}}.rows(ctx, "TABLES", "CAST(CREATE_TIME AS BINARY)", "")
+	if t.tearAfterBatch != nil {
+		return *t.tearAfterBatch, nil
+	}
+	unsearched := slices.DeleteFunc(v.tablesOf(v.names), func(t *liveTable) bool { return t.batch.Load() == nil || t.tearAfterBatch != nil })
+	tears, err := v.findTears(ctx, unsearched)
 	if err != nil {
 		return tear{}, err
 	}
-	if found := rows[t.present]; len(found) != 1 || found[0][0] != t.created {
-		return tear{how: "DDL altered or replaced the table during the scan"}, nil
+	for _, searched := range unsearched {
+		searched.tearAfterBatch = new(tears[searched])
 	}
-	return v.findSwap(ctx, t)
+	return tears[t], nil
 }
 
-// findSwap looks for the DDL that leaves a table's time of creation as it is.
-func (v *View) findSwap(ctx context.Context, t *liveTable) (tear, error) {
+// findTears looks for DDL on some tables, up to now. The caller holds the watcher's mutex.
+func (v *View) findTears(ctx context.Context, tables []*liveTable) (map[*liveTable]tear, error) {
+	s, err := v.watcher.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := catalog{session: s}
+	for _, t := range tables {
+		c.names = append(c.names, t.present)
+	}
+	rows, err := c.rows(ctx, "TABLES", "CAST(CREATE_TIME AS BINARY)", "")
+	if err != nil {
+		return nil, err
+	}
+	tears := make(map[*liveTable]tear)
+	var unmarked []*liveTable
+	for _, t := range tables {
+		if found := rows[t.present]; len(found) != 1 || found[0][0] != t.created {
+			tears[t] = tear{how: "DDL altered or replaced the table during the scan"}
+		} else {
+			unmarked = append(unmarked, t)
+		}
+	}
+	if len(unmarked) == 0 {
+		return tears, nil
+	}
+	if err := v.findSwaps(ctx, unmarked, tears); err != nil {
+		return nil, err
+	}
+	return tears, nil
+}
+
+// findSwaps adds to tears the DDL that leaves a table's time of creation as it is.
+func (v *View) findSwaps(ctx context.Context, tables []*liveTable, tears map[*liveTable]tear) error {
 	w := &v.watcher
 	swaps, err := countSwaps(ctx, w.session)
 	if err != nil {
-		return tear{}, err
+		return err
 	}
 	counted := swaps != v.swaps
 	if !v.hasReadableLog() {
 		w.ddl.Unclear = true
 	}
 	if !counted && w.ddl.Unclear {
-		return tear{}, nil
+		return nil
 	}
 	stale := w.swappable == nil || swaps != w.swaps
 	if stale {
 		if w.swappable, err = findSwappable(ctx, w.session, schemasOf(v.names)); err != nil {
-			return tear{}, err
+			return err
 		}
 		w.swaps = swaps
 	}
 	// A statement is counted when it begins, so one that was waiting as the view opened shows only in the log.
-	swappable := w.swappable[t.present]
-	if swappable || counted && stale {
+	isSwappable := func(t *liveTable) bool { return w.swappable[t.present] }
+	if slices.ContainsFunc(tables, isSwappable) || counted && stale {
 		v.readDDL(ctx)
 	}
 	// A statement that was counted and is not in the log was run with sql_log_bin=0, has failed, or is still running.
 	unexplained := counted && (w.ddl.Unclear || swaps-v.swaps > w.ddl.Swaps)
-	switch {
-	case w.ddl.Names(binlog.Name(t.present)):
-		return tear{how: "DDL named the table during the scan"}, nil
-	case swappable && unexplained && !v.hasAlibi(ctx, t.present):
-		return tear{how: "an ALTER or a RENAME ran on the server during the scan, and may have swapped or dropped the table's rows", suspected: true}, nil
+	for _, t := range tables {
+		switch {
+		case w.ddl.Names(binlog.Name(t.present)):
+			tears[t] = tear{how: "DDL named the table during the scan"}
+		case isSwappable(t) && unexplained && !v.hasAlibi(ctx, t.present):
+			tears[t] = tear{how: "an ALTER or a RENAME ran on the server during the scan, and may have swapped or dropped the table's rows", suspected: true}
+		}
 	}
-	return tear{}, nil
+	return nil
 }
 
 // countSwaps reads the server's count of the statements that can swap two tables' rows, or drop a partition.
@@ -167,30 +207,33 @@ func findSwappable(ctx context.Context, s *conn.Session, schemas []string) (map[
 	if err != nil {
 		return nil, err
 	}
-	return c.swappable(ctx, columns)
+	stats, err := c.rows(ctx, "TABLES", swapColumns, "")
+	return findSwappableAmong(columns, stats), err
 }
 
-// swappable is [findSwappable] among the catalog's own tables, which have these columns.
-func (c catalog) swappable(ctx context.Context, columns map[rowproof.TableName][][]string) (map[rowproof.TableName]bool, error) {
-	stats, err := c.rows(ctx, "TABLES", "CAST(CREATE_TIME AS BINARY), CREATE_OPTIONS", "")
-	if err != nil {
-		return nil, err
+// swapColumns are those of information_schema.TABLES that show whether a table is swappable.
+const swapColumns = "CAST(CREATE_TIME AS BINARY), CREATE_OPTIONS"
+
+// findSwappableAmong is [findSwappable] for tables that have these columns, and stats that begin with swapColumns.
+func findSwappableAmong(columns, stats map[rowproof.TableName][][]string) map[rowproof.TableName]bool {
+	shapes := make(map[rowproof.TableName]string)
+	for name, rows := range columns {
+		shapes[name] = strings.Join(slices.Concat(rows...), "\x00")
 	}
-	shapeOf := func(name rowproof.TableName) string { return fmt.Sprint(columns[name]) }
 	exchangeable := make(map[string]bool)
 	twins := make(map[string]int)
 	for name, rows := range stats {
 		created, options := rows[0][0], rows[0][1]
-		twins[shapeOf(name)+created]++
+		twins[shapes[name]+created]++
 		if strings.Contains(options, "partitioned") {
-			exchangeable[shapeOf(name)] = true
+			exchangeable[shapes[name]] = true
 		}
 	}
 	swappable := make(map[rowproof.TableName]bool)
 	for name, rows := range stats {
-		swappable[name] = exchangeable[shapeOf(name)] || twins[shapeOf(name)+rows[0][0]] > 1
+		swappable[name] = exchangeable[shapes[name]] || twins[shapes[name]+rows[0][0]] > 1
 	}
-	return swappable, nil
+	return swappable
 }
 
 func (w *watcher) close(ctx context.Context) {
