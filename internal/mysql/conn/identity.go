@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 )
 
 // ErrOtherServer marks a connection that did not reach the server that the address's first one did.
@@ -24,6 +25,7 @@ type identity struct {
 type querier func(ctx context.Context, query string) ([][]string, error)
 
 func identify(ctx context.Context, query querier) (*identity, error) {
+	asked := time.Now()
 	// MariaDB passes over a comment for MySQL 5.7.
 	// The path is in hex, since the connections' character sets differ.
 	before, err := oneRow(ctx, query, "SELECT UNIX_TIMESTAMP(), @@hostname, @@port, HEX(@@datadir), @@server_id /*!50700 , @@server_uuid */ LIMIT 1")
@@ -34,14 +36,10 @@ func identify(ctx context.Context, query querier) (*identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	after, err := oneRow(ctx, query, "SELECT UNIX_TIMESTAMP() LIMIT 1")
-	if err != nil {
-		return nil, err
-	}
 	first, errFirst := strconv.ParseInt(before[0], 10, 64)
-	last, errLast := strconv.ParseInt(after[0], 10, 64)
+	last := first + int64(time.Since(asked)/time.Second) + 1
 	seconds, errSeconds := strconv.ParseInt(uptime[len(uptime)-1], 10, 64)
-	if len(before) < 3 || errors.Join(errFirst, errLast, errSeconds) != nil {
+	if len(before) < 3 || errors.Join(errFirst, errSeconds) != nil {
 		return nil, errProtocol
 	}
 	return &identity{settings: before[1:], earliest: first - seconds, latest: last - seconds}, nil

@@ -2,8 +2,12 @@ package live
 
 import (
 	"context"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rowproof/rowproof/internal/base/work"
 	"github.com/rowproof/rowproof/internal/mysql/conn"
@@ -19,44 +23,67 @@ const (
 	lockPatience = 10 * time.Second
 )
 
-// dialSessions opens the other sessions for the scans. Where the server or the user
-// has room for too few, the order of need is: one scan, the spares, the fuse,
-// and the other scans. The guard and the first scan have theirs already.
-func (v *View) dialSessions(ctx context.Context, address conn.Address, scans int) error {
+// startDialing opens the other sessions for the scans, while the first goes on with its own work.
+// The view has them once awaitSessions has returned, which it must before the view is closed.
+func (v *View) startDialing(ctx context.Context, address conn.Address, scans int) {
 	if scans <= 0 {
 		scans = min(work.Threads(0), defaultConnections)
 	}
-
-	// Near a limit, to hold a place is the only way to learn that there is one.
 	const overseers = 2 // the guard's session and the fuse's
 	needed := scans + spareConnections + overseers
-	reserve := spareConnections
+	v.fuse = conn.NewFuse(address, needed)
+	dial := v.dialInOrderOfNeed
 	if hasAmpleRoom(ctx, v.sessions[0], needed) {
-		reserve = 0
+		dial = v.dialAtOnce
 	}
-	spares, err := dialUpTo(ctx, address, reserve)
+
+	var others []*conn.Session
+	var dialing errgroup.Group
+	dialing.Go(func() error {
+		return work.Guard(func() (err error) {
+			others, err = dial(ctx, address, scans-1)
+			return err
+		})
+	})
+	v.awaitSessions = sync.OnceValue(func() error {
+		err := dialing.Wait()
+		for _, s := range others {
+			v.adopt(s)
+		}
+		return err
+	})
+}
+
+// dialInOrderOfNeed is for a server or a user with little room. The order is: one scan, the
+// spares, the fuse, and the other scans. The guard and the first scan have theirs already.
+func (v *View) dialInOrderOfNeed(ctx context.Context, address conn.Address, count int) ([]*conn.Session, error) {
+	// Near a limit, to hold a place is the only way to learn that there is one.
+	spares, err := dialUpTo(ctx, address, spareConnections)
 	for _, s := range spares {
 		defer s.Drop()
 	}
-	if err != nil {
-		return err
+	if err != nil || len(spares) < spareConnections {
+		return nil, err
 	}
-	v.fuse = conn.NewFuse(address, needed)
-	if len(spares) < reserve {
+	v.fuse.Light(ctx)
+	return dialUpTo(ctx, address, count)
+}
+
+// dialAtOnce is like [dialUpTo], and lights the fuse too.
+func (v *View) dialAtOnce(ctx context.Context, address conn.Address, count int) ([]*conn.Session, error) {
+	dialed := make([][]*conn.Session, count)
+	tasks := []func() error{func() error {
+		v.fuse.Light(ctx)
 		return nil
+	}}
+	for i := range dialed {
+		tasks = append(tasks, func() (err error) {
+			dialed[i], err = dialUpTo(ctx, address, 1)
+			return err
+		})
 	}
-	if reserve > 0 {
-		v.fuse.Light(ctx) // first, as there may be no room for all
-	}
-	var others []*conn.Session
-	err = work.Together(
-		func() error { v.fuse.Light(ctx); return nil },
-		func() (err error) { others, err = dialUpTo(ctx, address, scans-1); return err },
-	)
-	for _, s := range others {
-		v.adopt(s)
-	}
-	return err
+	err := work.Together(tasks...)
+	return slices.Concat(dialed...), err
 }
 
 // hasAmpleRoom reports whether the user has no limit of its own, and the server

@@ -56,6 +56,11 @@ func (v *View) tryOpen(ctx context.Context, align func(aligner) (alignment, erro
 	if err != nil {
 		return false, fmt.Errorf("read the server's settings: %w", err)
 	}
+	if !v.borrowed {
+		if err := v.awaitSessions(); err != nil {
+			return false, err
+		}
+	}
 	before, err := v.describe(ctx)
 	if err != nil {
 		return false, err

@@ -65,18 +65,20 @@ type View struct {
 	alignment
 	opened   time.Time
 	sessions []*conn.Session
-	pool     *pool
-	guard    *guard.Guard
-	fuse     *conn.Fuse
-	watcher  watcher
-	alibis   alibis
-	ahead    readAhead
-	swaps    int64
-	caveats  []string
-	log      *serverLog
-	names    []rowproof.TableName
-	tables   map[rowproof.TableName]*liveTable
-	past     past
+	// awaitSessions completes sessions. It is nil for a borrowed one.
+	awaitSessions func() error
+	pool          *pool
+	guard         *guard.Guard
+	fuse          *conn.Fuse
+	watcher       watcher
+	alibis        alibis
+	ahead         readAhead
+	swaps         int64
+	caveats       []string
+	log           *serverLog
+	names         []rowproof.TableName
+	tables        map[rowproof.TableName]*liveTable
+	past          past
 	// following is set only on request.
 	following following
 	// renewer is nil for a borrowed session.
@@ -167,9 +169,8 @@ func (v *View) hold(ctx context.Context, opts Options) error {
 }
 
 func (v *View) connect(ctx context.Context, address conn.Address, opts Options) error {
-	if err := v.dialSessions(ctx, address, opts.Connections); err != nil {
-		return err
-	}
+	v.startDialing(ctx, address, opts.Connections)
+	defer func() { _ = v.awaitSessions() }() // after a failure, so that Close finds them
 	if err := v.guard.Wait(ctx); err != nil {
 		return err
 	}
