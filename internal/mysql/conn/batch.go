@@ -57,20 +57,13 @@ func (s *Session) Batch(ctx context.Context, statements []string, read func(Next
 	if !s.CanBatch() {
 		return ErrNoBatch
 	}
-	defer s.socket.hurry.Store(false)
-	err := s.use(ctx, "", func() error {
+	err := s.stream(ctx, "", func() error {
 		if err := s.allowSeveral(ctx); err != nil {
 			return err
 		}
-		s.broken = true // stays set if read panics
-		err := s.packets.batch(ctx, tagged, read)
-		s.broken = err != nil && Code(err) == 0
-		return err
+		return s.packets.batch(ctx, tagged, read)
 	})
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return ctx.Err()
-	case s.refusesBatches.Load():
+	if s.refusesBatches.Load() {
 		return ErrNoBatch
 	}
 	return err
@@ -82,7 +75,6 @@ func (s *Session) allowSeveral(ctx context.Context) error {
 	}
 	err := s.packets.setOption(ctx, severalOn)
 	s.takesSeveral = err == nil
-	s.broken = err != nil && Code(err) == 0
 	s.refusesBatches.Store(Code(err) != 0)
 	s.hasBatched.Store(err == nil)
 	return err

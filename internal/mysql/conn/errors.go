@@ -27,6 +27,7 @@ const (
 	codeUserLimit          = 1226
 	codePrivilegeNeeded    = 1227
 	CodeLogRefused         = 1236
+	codeInterrupted        = 1317
 	CodeDefinitionChanged  = 1412
 	codeSecureOnlyRequired = 3159
 )

@@ -36,6 +36,9 @@ type packetReader struct {
 	unread   []byte // the part of buffer that is received and not consumed
 	joined   []byte // a payload that spans packets
 	sequence byte
+
+	// endsColumnsWithEOF is known once hasSeenRows is set.
+	hasSeenRows, endsColumnsWithEOF bool
 }
 
 func (p *packetReader) query(ctx context.Context, query string, columns int, emit func([]byte) error) error {
@@ -73,6 +76,11 @@ func (p *packetReader) readReply(columns int, emit func([]byte) error) (more boo
 	if err := p.skipColumns(payload, columns); err != nil {
 		return false, err
 	}
+	return p.readRows(emit)
+}
+
+// readRows follows the column definitions.
+func (p *packetReader) readRows(emit func([]byte) error) (more bool, _ error) {
 	for first := true; ; first = false {
 		payload, err := p.next()
 		switch {
@@ -84,7 +92,10 @@ func (p *packetReader) readReply(columns int, emit func([]byte) error) (more boo
 			if err := emit(payload); err != nil {
 				return false, err
 			}
-		case !first || len(payload) != classicEOF:
+		case first && len(payload) == classicEOF:
+			p.endsColumnsWithEOF = true
+		default:
+			p.hasSeenRows = true
 			return hasMore(payload), nil
 		}
 	}
@@ -118,10 +129,7 @@ func (p *packetReader) send(command byte, argument string) error {
 
 // skipColumns checks the column count, and reads the column definitions.
 func (p *packetReader) skipColumns(counted []byte, columns int) error {
-	count := int(counted[0])
-	if count == 0xFC && len(counted) >= 3 {
-		count = int(binary.LittleEndian.Uint16(counted[1:]))
-	}
+	count := columnCount(counted)
 	if count != columns && columns != AnyColumns {
 		return errProtocol
 	}
@@ -135,6 +143,13 @@ func (p *packetReader) skipColumns(counted []byte, columns int) error {
 		}
 	}
 	return nil
+}
+
+func columnCount(counted []byte) int {
+	if counted[0] == 0xFC && len(counted) >= 3 {
+		return int(binary.LittleEndian.Uint16(counted[1:]))
+	}
+	return int(counted[0])
 }
 
 // next returns the next payload, which is never empty and is valid until the next call.

@@ -148,7 +148,7 @@ func (s *Session) use(ctx context.Context, text string, statement func() error) 
 	if err == nil {
 		err = statement()
 	}
-	if err == nil || Code(err) != 0 {
+	if !breaksSession(err) {
 		return err
 	}
 	s.abandoned = true

@@ -2,6 +2,7 @@ package conn
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -21,18 +22,28 @@ type Field struct {
 // stop a result short of reading all of it.
 func (s *Session) Stream(ctx context.Context, fields []Field, tail string, emit func(row []byte) error) error {
 	query := s.tagged(s.selectSQL(fields, tail))
+	return s.stream(ctx, query, func() error {
+		if s.packets != nil {
+			return s.packets.query(ctx, query, len(fields), emit)
+		}
+		return s.streamRows(ctx, query, fields, emit)
+	})
+}
+
+// breaksSession reports whether an error can have left a reply half read.
+func breaksSession(err error) bool {
+	return err != nil && Code(err) == 0 && !errors.Is(err, errUnprepared)
+}
+
+// stream is [Session.use], for a statement whose rows are passed on as they come.
+func (s *Session) stream(ctx context.Context, text string, read func() error) error {
 	if s.socket != nil {
 		defer s.socket.hurry.Store(false)
 	}
-	err := s.use(ctx, query, func() (err error) {
-		// Stays set if emit panics with the result half read.
-		s.broken = true
-		if s.packets != nil {
-			err = s.packets.query(ctx, query, len(fields), emit)
-		} else {
-			err = s.streamRows(ctx, query, fields, emit)
-		}
-		s.broken = err != nil && Code(err) == 0
+	err := s.use(ctx, text, func() error {
+		s.broken = true // stays set after a panic with the result half read
+		err := read()
+		s.broken = breaksSession(err)
 		return err
 	})
 	if err != nil && ctx.Err() != nil {

@@ -55,7 +55,7 @@ func checksumOnce(ctx context.Context, s *conn.Session, name rowproof.TableName,
 		add = hooked.add
 	}
 	if err := v.pool.with(ctx, func(ctx context.Context, s *conn.Session) error {
-		return t.scan(ctx, s, t.allColumns(), "", v.exactFloats, add)
+		return v.newFetcher(ctx, s, t, "")(t.fields(t.allColumns()), v.exactFloats, add)
 	}); err != nil {
 		return rowproof.Summary{}, rowproof.Position{}, err
 	}

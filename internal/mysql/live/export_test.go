@@ -9,7 +9,10 @@ import (
 )
 
 // SplitFinely makes the view cut even a tiny table into ranges.
-func (v *View) SplitFinely() { v.leastPart = 1 }
+func (v *View) SplitFinely() {
+	v.leastPart = 1
+	v.ScanAlone()
+}
 
 // Checksum fingerprints the view's tables.
 func (v *View) Checksum(ctx context.Context) (rowproof.Checksums, error) {

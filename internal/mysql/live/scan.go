@@ -60,21 +60,20 @@ func (read rowReader) without(ctx context.Context, undo *rewind.Undo) rowReader 
 	}
 }
 
-// scanAt is like scan, but leaves out the rows that undo replaces, and those that have changed since the first read view.
+// scanAt reads some columns of the rows that filter selects. It leaves out the rows that undo replaces,
+// and those that have changed since the first read view.
 func (v *View) scanAt(ctx context.Context, s *conn.Session, t *liveTable, undo *rewind.Undo, columns []int, filter string, emit func(rowproof.Row) error) error {
+	fetch := v.newFetcher(ctx, s, t, filter)
 	if t.drift != nil {
 		scan := rowReader(func(columns []int, exactFloats bool, visit rewind.Emit) error {
-			return t.scan(ctx, s, columns, filter, exactFloats, func(row rowproof.Row) error { return visit(row.Text, row.Floats) })
+			return fetch(t.fields(columns), exactFloats, func(row rowproof.Row) error { return visit(row.Text, row.Floats) })
 		})
 		return scan.without(ctx, t.drift).without(ctx, undo)(columns, v.exactFloats, asRows(emit))
-	}
-	fetch := func(fields []conn.Field, exactFloats bool, emit func(rowproof.Row) error) error {
-		return t.scanFields(ctx, s, fields, filter, exactFloats, emit)
 	}
 	return v.subtract(ctx, t, undo, columns, fetch, emit)
 }
 
-// fetcher passes some fields of the rows that a table has in the first read view.
+// fetcher passes some fields of the rows that a table has in a read view.
 type fetcher func(fields []conn.Field, exactFloats bool, emit func(rowproof.Row) error) error
 
 // subtract passes some columns of the fetched rows, but for those that undo replaces.
@@ -108,13 +107,15 @@ func asRows(emit func(rowproof.Row) error) rewind.Emit {
 	return func(text []byte, floats []float32) error { return emit(rowproof.Row{Text: text, Floats: floats}) }
 }
 
-// scan reads some columns of the rows that the SQL in filter selects.
-func (t *liveTable) scan(ctx context.Context, s *conn.Session, columns []int, filter string, exactFloats bool, emit func(rowproof.Row) error) error {
-	return t.scanFields(ctx, s, t.fields(columns), filter, exactFloats, emit)
-}
-
-func (t *liveTable) scanFields(ctx context.Context, s *conn.Session, fields []conn.Field, filter string, exactFloats bool, emit func(rowproof.Row) error) error {
-	return t.explain(s.Scan(ctx, fields, "FROM "+t.sql()+" "+filter, exactFloats, emit))
+// newFetcher reads the rows that the SQL in filter selects.
+func (v *View) newFetcher(ctx context.Context, s *conn.Session, t *liveTable, filter string) fetcher {
+	scan := s.Scan
+	if t.size() >= v.leastPart {
+		scan = s.ScanLong
+	}
+	return func(fields []conn.Field, exactFloats bool, emit func(rowproof.Row) error) error {
+		return t.explain(scan(ctx, fields, "FROM "+t.sql()+" "+filter, exactFloats, emit))
+	}
 }
 
 const changedUnderScan = "DDL renamed, dropped or altered the table during the scan"
