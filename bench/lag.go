@@ -157,8 +157,13 @@ func (b *bench) seed(ctx context.Context, d *dataset, replica *bench) error {
 func (d *dataset) keepWriting(ctx context.Context) (stop func(), _ error) {
 	const perSecond = 1000 / rowsPerTransaction
 	script := strings.ReplaceAll(updates(0, 3600*perSecond, d.rows), ";\n", fmt.Sprintf("; DO SLEEP(%g);\n", 1.0/perSecond))
+	return d.background(ctx, d.name, script)
+}
+
+// background runs a script until stop is called.
+func (b *bench) background(ctx context.Context, database, script string) (stop func(), _ error) {
 	running, cancel := context.WithCancel(ctx)
-	client := strings.Fields(d.mysql(d.name))
+	client := strings.Fields(b.mysql(database))
 	writer := exec.CommandContext(running, client[0], client[1:]...)
 	writer.Stdin = strings.NewReader(script)
 	if err := writer.Start(); err != nil {

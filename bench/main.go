@@ -30,14 +30,14 @@ func serverFlags() []string {
 }
 
 func run(ctx context.Context) (err error) {
-	b := &bench{}
+	b := &bench{loaded: make(map[string]*dataset)}
 	flag.IntVar(&b.rows, "rows", 2_000_000, "the rows of the orders table; the other tables follow it")
 	flag.IntVar(&b.runs, "runs", 5, "the timed runs of each job")
 	flag.StringVar(&b.chart, "chart", "", "draw the orders suite into this SVG `FILE`")
 	flag.StringVar(&b.only, "shape", "", "measure only the shapes whose names hold this `TEXT`")
 	chosen := flag.String("suites", "orders,rewind,shapes", "any of orders, rewind, shapes, scale, long, lakes, mysqldump, restore, replica and lag; the last two change the orders, so name them last")
 	flag.Parse()
-	suites := map[string]func(context.Context) error{"orders": b.orders, "rewind": b.rewind, "shapes": b.shapes, "scale": b.scale, "long": b.long, "lakes": b.lakes, "mysqldump": b.mysqldump, "restore": b.restore, "replica": b.replica, "lag": b.lag}
+	suites := map[string]func(context.Context) error{"orders": b.orders, "rewind": b.rewind, "shapes": b.shapes, "scale": b.scale, "long": b.long, "distance": b.distance, "cold": b.cold, "lakes": b.lakes, "mysqldump": b.mysqldump, "restore": b.restore, "replica": b.replica, "lag": b.lag}
 	names := strings.Split(*chosen, ",")
 	if slices.ContainsFunc(names, func(name string) bool { return suites[name] == nil }) {
 		return errors.New("the suites are orders, rewind, shapes, scale, long, lakes, mysqldump, restore, replica and lag")

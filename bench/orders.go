@@ -25,9 +25,6 @@ func (b *bench) loadOrders(ctx context.Context, rows int) (*dataset, error) {
 		duckdb -c "COPY (FROM 'snapshot/*/*/*.parquet') TO 'plain.parquet' (COMPRESSION zstd);
 			COPY (FROM 'changed/*/*/*.parquet') TO 'changed.parquet' (COMPRESSION zstd);
 			COPY (FROM 'changed.parquet' ORDER BY hash(id)) TO 'shuffled.parquet' (COMPRESSION zstd)"`, name, rows/changes))
-	if b.loaded == nil {
-		b.loaded = make(map[string]*dataset)
-	}
 	b.loaded[name] = d
 	return d, err
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
+
+const tinyTables = "2,000 tables of 10 rows"
 
 // shape is a table that stresses something other than the orders do.
 type shape struct {
@@ -37,7 +40,7 @@ func (b *bench) allShapes() []shape {
 		{"A skewed composite key", "shop INT, id INT, " + order + ", PRIMARY KEY (shop, id)", "IF(n % 20, 1, n), n, " + orderValues, b.rows, 1,
 			[]string{fmt.Sprintf("shop = 1 AND id <= %d", b.rows*10/19), fmt.Sprintf("(shop = 1 AND id > %d OR shop > 1)", b.rows*10/19)}},
 		{"No key", "id INT, " + order, "n, " + orderValues, b.rows, 1, nil},
-		{"2,000 tables of 10 rows", "id INT PRIMARY KEY, " + order, "n, " + orderValues, 10, 2000, nil},
+		{tinyTables, "id INT PRIMARY KEY, " + order, "n, " + orderValues, 10, 2000, nil},
 	}
 }
 
@@ -53,18 +56,30 @@ func (s shape) script(database string) (script string, tables []string) {
 	return script, tables
 }
 
+// loadShape loads a shape once.
+func (b *bench) loadShape(ctx context.Context, name string) (*dataset, error) {
+	if d := b.loaded[name]; d != nil {
+		return d, nil
+	}
+	shapes := b.allShapes()
+	at := slices.IndexFunc(shapes, func(s shape) bool { return s.name == name })
+	d := &dataset{name: fmt.Sprintf("shape%d", at), halves: shapes[at].halves}
+	var script string
+	script, d.tables = shapes[at].script(d.name)
+	b.loaded[name] = d
+	return d, b.load(ctx, d, script, true)
+}
+
 func (b *bench) wants(shape string) bool { return strings.Contains(shape, b.only) }
 
 func (b *bench) shapes(ctx context.Context) error {
 	fmt.Printf("\n## Other shapes\n\n| Table | `checksum` | `baseline` | `verify` | `verify --source` | Most MB |\n|---|---|---|---|---|---|\n")
-	for i, s := range b.allShapes() {
+	for _, s := range b.allShapes() {
 		if !b.wants(s.name) {
 			continue
 		}
-		d := &dataset{name: fmt.Sprintf("shape%d", i), halves: s.halves}
-		var script string
-		script, d.tables = s.script(d.name)
-		if err := b.load(ctx, d, script, true); err != nil {
+		d, err := b.loadShape(ctx, s.name)
+		if err != nil {
 			return err
 		}
 		crc, errCRC := d.crc()
