@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/minio/minio-go/v7"
 
@@ -19,7 +18,6 @@ import (
 )
 
 const (
-	bucketRoundTrip = 20 * time.Millisecond
 	// bucketFiles are read, and writtenTables written.
 	bucketFiles, bucketCommits = 5000, 500
 	writtenTables              = 2000
@@ -44,7 +42,7 @@ func (b *bench) bucket(ctx context.Context) error {
 		return err
 	}
 	defer near.Close()
-	far, err := testserver.Away(ctx, s3.Addr, bucketRoundTrip)
+	far, err := testserver.Away(ctx, s3.Addr, farTrip)
 	if err != nil {
 		return err
 	}
@@ -71,7 +69,7 @@ func (b *bench) bucket(ctx context.Context) error {
 	if err := b.measure(ctx, jobsOf(all)...); err != nil {
 		return err
 	}
-	printComparisons(fmt.Sprintf("A bucket %s away", bucketRoundTrip), all)
+	printComparisons(fmt.Sprintf("A bucket %s away", farTrip), all)
 	return nil
 }
 

@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -29,18 +28,40 @@ func serverFlags() []string {
 	return []string{"--innodb-buffer-pool-size=8G", "--innodb-redo-log-capacity=2G", "--mysql-native-password=ON"}
 }
 
+type suite struct {
+	name string
+	run  func(context.Context) error
+}
+
+// suites are in the order in which they run. The last two change the orders.
+func (b *bench) suites() []suite {
+	return []suite{
+		{"orders", b.orders}, {"rewind", b.rewind}, {"shapes", b.shapes}, {"long", b.long}, {"distance", b.distance}, {"bucket", b.bucket}, {"cold", b.cold},
+		{"scale", b.scale}, {"lakes", b.lakes}, {"mysqldump", b.mysqldump}, {"restore", b.restore}, {"replica", b.replica}, {"lag", b.lag},
+	}
+}
+
+func namesOf(suites []suite) string {
+	var names []string
+	for _, s := range suites {
+		names = append(names, s.name)
+	}
+	return strings.Join(names, ",")
+}
+
 func run(ctx context.Context) (err error) {
-	b := &bench{}
+	b := &bench{loaded: make(map[string]*dataset)}
 	flag.IntVar(&b.rows, "rows", 2_000_000, "the rows of the orders table; the other tables follow it")
 	flag.IntVar(&b.runs, "runs", 5, "the timed runs of each job")
 	flag.StringVar(&b.chart, "chart", "", "draw the orders suite into this SVG `FILE`")
 	flag.StringVar(&b.only, "shape", "", "measure only the shapes whose names hold this `TEXT`")
-	chosen := flag.String("suites", "orders,rewind,shapes", "any of orders, rewind, shapes, scale, long, lakes, bucket, mysqldump, restore, replica and lag; the last two change the orders, so name them last")
+	all := b.suites()
+	chosen := flag.String("suites", namesOf(all), "the suites to run")
 	flag.Parse()
-	suites := map[string]func(context.Context) error{"orders": b.orders, "rewind": b.rewind, "shapes": b.shapes, "scale": b.scale, "long": b.long, "lakes": b.lakes, "bucket": b.bucket, "mysqldump": b.mysqldump, "restore": b.restore, "replica": b.replica, "lag": b.lag}
 	names := strings.Split(*chosen, ",")
-	if slices.ContainsFunc(names, func(name string) bool { return suites[name] == nil }) {
-		return errors.New("the suites are orders, rewind, shapes, scale, long, lakes, bucket, mysqldump, restore, replica and lag")
+	all = slices.DeleteFunc(all, func(s suite) bool { return !slices.Contains(names, s.name) })
+	if len(all) != len(names) {
+		return fmt.Errorf("the suites are %s", namesOf(b.suites()))
 	}
 
 	if b.ordersSQL, err = os.ReadFile("bench/orders.sql"); err != nil {
@@ -54,9 +75,9 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer b.server.Stop()
-	for _, name := range names {
-		if err := suites[name](ctx); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+	for _, s := range all {
+		if err := s.run(ctx); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
 	return nil

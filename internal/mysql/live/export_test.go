@@ -9,7 +9,10 @@ import (
 )
 
 // SplitFinely makes the view cut even a tiny table into ranges.
-func (v *View) SplitFinely() { v.leastPart = 1 }
+func (v *View) SplitFinely() {
+	v.leastPart = 1
+	v.ScanAlone()
+}
 
 // Checksum fingerprints the view's tables.
 func (v *View) Checksum(ctx context.Context) (rowproof.Checksums, error) {
@@ -38,4 +41,31 @@ func (v *View) BetweenRenewals(ctx context.Context, f func()) {
 func (v *View) OpenedAfter(ctx context.Context, at time.Time) (after bool) {
 	v.BetweenRenewals(ctx, func() { after = v.renewer.opened.After(at) })
 	return after
+}
+
+// CountReadAhead counts the tables whose rows have come from a batch alone.
+func (v *View) CountReadAhead() (count int) {
+	for _, t := range v.tables {
+		if t.onlyBatch() != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// ScanAlone has the view read no table ahead.
+func (v *View) ScanAlone() { v.ahead.queue = nil }
+
+// DefiningLate gives the options of a checksum.
+func (o Options) DefiningLate() Options {
+	o.definesLate = true
+	return o
+}
+
+// Underestimate has the view take every table for empty.
+func (v *View) Underestimate() {
+	for _, t := range v.tables {
+		t.rows, t.bytes = 0, 0
+	}
+	v.ahead.start(v.findSmall(), len(v.sessions))
 }

@@ -49,6 +49,8 @@ type Options struct {
 	TempDir string
 	Limits  rowproof.Limits
 
+	// definesLate is for a caller that needs no table's CREATE TABLE before its summary.
+	definesLate bool
 	// hurried cuts the wait for a pause short, if a rewind will do as well.
 	hurried bool
 	// awaited are tables on which DDL must end before any is listed.
@@ -63,17 +65,20 @@ type View struct {
 	alignment
 	opened   time.Time
 	sessions []*conn.Session
-	pool     *pool
-	guard    *guard.Guard
-	fuse     *conn.Fuse
-	watcher  watcher
-	alibis   alibis
-	swaps    int64
-	caveats  []string
-	log      *serverLog
-	names    []rowproof.TableName
-	tables   map[rowproof.TableName]*liveTable
-	past     past
+	// awaitSessions completes sessions. It is nil for a borrowed one.
+	awaitSessions func() error
+	pool          *pool
+	guard         *guard.Guard
+	fuse          *conn.Fuse
+	watcher       watcher
+	alibis        alibis
+	ahead         readAhead
+	swaps         int64
+	caveats       []string
+	log           *serverLog
+	names         []rowproof.TableName
+	tables        map[rowproof.TableName]*liveTable
+	past          past
 	// following is set only on request.
 	following following
 	// renewer is nil for a borrowed session.
@@ -84,6 +89,11 @@ type View struct {
 	continues *Header
 	// borrowed is set when the one session is the caller's, and there is no address for another.
 	borrowed bool
+
+	// throttled is set under a limit on the rate.
+	throttled bool
+	// definesLate has the small tables' definitions read with their rows, which saves the server opening each twice.
+	definesLate bool
 
 	quietWait       time.Duration
 	exactFloats     bool
@@ -147,17 +157,20 @@ func (v *View) hold(ctx context.Context, opts Options) error {
 	v.exactFloats = opts.ExactFloats
 	v.storedGenerated = opts.StoredGenerated
 	v.storedElsewhere = opts.StoredElsewhere
+	v.throttled = opts.Limits.MaxRate > 0
+	// A table with no definition counts as fragile, which would keep a read view through a pause.
+	v.definesLate = opts.definesLate && opts.Rewind == nil && !v.guard.Paces()
 	err := v.guard.Do(ctx, func(ctx context.Context) error { return v.connect(ctx, v.past.opts.Address, opts) })
 	if err == nil {
 		v.startRenewing(ctx, opts.Limits)
+		v.ahead.start(v.findSmall(), len(v.sessions))
 	}
 	return err
 }
 
 func (v *View) connect(ctx context.Context, address conn.Address, opts Options) error {
-	if err := v.dialSessions(ctx, address, opts.Connections); err != nil {
-		return err
-	}
+	v.startDialing(ctx, address, opts.Connections)
+	defer func() { _ = v.awaitSessions() }() // after a failure, so that Close finds them
 	if err := v.guard.Wait(ctx); err != nil {
 		return err
 	}
@@ -298,6 +311,14 @@ func (v *View) Select(ctx context.Context, name rowproof.TableName, selection ro
 		return nil, err
 	}
 	return v.parts(ctx, t, selection.Columns, condition)
+}
+
+func (v *View) tablesOf(names []rowproof.TableName) []*liveTable {
+	tables := make([]*liveTable, len(names))
+	for i, name := range names {
+		tables[i] = v.tables[name]
+	}
+	return tables
 }
 
 func (v *View) table(name rowproof.TableName) (*liveTable, error) {
