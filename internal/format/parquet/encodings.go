@@ -143,30 +143,51 @@ func (v *varints) signed() int64 {
 // decodeDeltas reads DELTA_BINARY_PACKED, and returns what follows it. A 32-bit
 // column's values are the low halves: DuckDB writes their deltas in 33 bits.
 func decodeDeltas(dst []int64, data []byte, count int) (_ []int64, rest []byte, ok bool) {
-	in := varints{data: data}
-	blockSize, miniblocks, claimed, value := in.unsigned(), in.unsigned(), in.unsigned(), in.signed()
-	if in.bad || claimed != uint64(count) || count == 0 || miniblocks == 0 || blockSize == 0 || blockSize > 1<<20 || miniblocks > blockSize || blockSize%(8*miniblocks) != 0 {
+	blocks, data, ok := readDeltaHeader(data, count)
+	if !ok {
 		return dst, nil, false
 	}
 	dst = slices.Grow(dst[:0], count)[:count]
-	dst[0] = value
-	for left, each := dst[1:], int(blockSize/miniblocks); len(left) > 0; {
-		least := in.signed()
-		if in.bad || uint64(len(in.data)) < miniblocks {
-			return dst, nil, false
-		}
-		widths := in.data[:miniblocks]
-		in.data = in.data[miniblocks:]
-		for ; len(widths) > 0 && len(left) > 0; widths = widths[1:] {
-			width, values := int(widths[0]), left[:min(each, len(left))]
-			if width > 64 || (len(values)*width+7)/8 > len(in.data) {
-				return dst, nil, false
-			}
-			value = addDeltas(values, in.data, uint(width), value, least)
-			in.data, left = in.data[min(each*width/8, len(in.data)):], left[len(values):]
-		}
+	dst[0] = blocks.last
+	for at := 1; at < count && ok; at += blocks.size {
+		data, ok = blocks.decode(dst[at:min(at+blocks.size, count)], data)
 	}
-	return dst, in.data, true
+	return dst, data, ok
+}
+
+// deltaBlocks decodes what follows the first value, a block at a time.
+type deltaBlocks struct {
+	// size is the values of a block.
+	size, miniblocks int
+	last             int64
+}
+
+func readDeltaHeader(data []byte, count int) (_ deltaBlocks, rest []byte, ok bool) {
+	in := varints{data: data}
+	size, miniblocks, claimed, first := in.unsigned(), in.unsigned(), in.unsigned(), in.signed()
+	if in.bad || claimed != uint64(count) || count == 0 || miniblocks == 0 || size == 0 || size > 1<<20 || miniblocks > size || size%(8*miniblocks) != 0 {
+		return deltaBlocks{}, nil, false
+	}
+	return deltaBlocks{size: int(size), miniblocks: int(miniblocks), last: first}, in.data, true
+}
+
+// decode fills values, which are fewer than a block's only at the end.
+func (b *deltaBlocks) decode(values []int64, data []byte) (rest []byte, ok bool) {
+	in := varints{data: data}
+	least := in.signed()
+	if in.bad || len(in.data) < b.miniblocks {
+		return nil, false
+	}
+	widths, data := in.data[:b.miniblocks], in.data[b.miniblocks:]
+	for each := b.size / b.miniblocks; len(values) > 0; widths = widths[1:] {
+		width, miniblock := int(widths[0]), values[:min(each, len(values))]
+		if width > 64 || (len(miniblock)*width+7)/8 > len(data) {
+			return nil, false
+		}
+		b.last = addDeltas(miniblock, data, uint(width), b.last, least)
+		data, values = data[min(each*width/8, len(data)):], values[len(miniblock):]
+	}
+	return data, true
 }
 
 // joinStreams turns BYTE_STREAM_SPLIT into PLAIN.

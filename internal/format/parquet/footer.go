@@ -71,6 +71,7 @@ type chunk struct {
 	Type             format.Type             `thrift:"1,required"`
 	Codec            format.CompressionCodec `thrift:"4,required"`
 	NumValues        int64                   `thrift:"5,required"`
+	Decompressed     int64                   `thrift:"6,optional"`
 	Size             int64                   `thrift:"7,required"`
 	DataOffset       int64                   `thrift:"9,required"`
 	DictionaryOffset int64                   `thrift:"11,optional"`

@@ -16,11 +16,13 @@ type Foreign struct {
 	container
 	Fields []Field
 	Size   int64
+
+	mostWhole pageSize
 }
 
 // OpenForeign reads a file's footer.
 func OpenForeign(in io.ReaderAt, size int64, codec *Codec) (*Foreign, error) {
-	f := &Foreign{container: container{in: in, codec: codec}, Size: size}
+	f := &Foreign{container: container{in: in, codec: codec}, Size: size, mostWhole: wholePage()}
 	if err := f.readFooter(size); err != nil {
 		return nil, err
 	}
@@ -83,9 +85,27 @@ func (f *Foreign) Read(field *Field, from, to int64) (columnar.Column, error) {
 	if field.Err != nil {
 		return nil, fmt.Errorf("column %s: %w", field.Name, field.Err)
 	}
-	c := &columnReader{pages: pageReader{file: &f.container, storage: field.storage}, name: field.Name, leaf: field.leaf, stretches: f.stretches(from, to)}
+	c := &columnReader{pages: pageReader{file: &f.container, storage: field.storage, mostWhole: f.mostWhole}, name: field.Name, leaf: field.leaf, stretches: f.stretches(from, to)}
 	if field.nesting != nil {
 		return (&nestedReader{nesting: field.nesting, columnReader: *c}).next, nil
 	}
 	return c.next, nil
+}
+
+// ReaderBytes estimates the memory for reading all the columns side by side. A grain of 0 is not known.
+func (f *Foreign) ReaderBytes(grain int64) (most int64) {
+	const decodedBytes = 8 // for each row, as a number or a span
+	for _, group := range f.footer.RowGroups {
+		pages := int64(1)
+		if grain > 0 {
+			pages = max(group.NumRows/grain, 1)
+		}
+		var sum int64
+		for _, c := range group.Columns {
+			sum += min(max(c.Chunk.Decompressed, 0)/pages, int64(f.mostWhole.bytes))
+			sum += decodedBytes * min(group.NumRows/pages, int64(f.mostWhole.rows))
+		}
+		most = max(most, sum)
+	}
+	return most
 }

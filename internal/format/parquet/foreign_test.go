@@ -53,6 +53,19 @@ func readForeign(t *testing.T, file []byte, codec *parquet.Codec) (columns [][]*
 	if err != nil {
 		return nil, err
 	}
+	return spellColumns(t, f)
+}
+
+func streamForeign(t *testing.T, file []byte, codec *parquet.Codec) (columns [][]*string, err error) {
+	f, err := parquet.OpenForeign(bytes.NewReader(file), int64(len(file)), codec)
+	if err != nil {
+		return nil, err
+	}
+	f.StreamEveryPage()
+	return spellColumns(t, f)
+}
+
+func spellColumns(t *testing.T, f *parquet.Foreign) (columns [][]*string, err error) {
 	for i := range f.Fields {
 		values := []*string{}
 		for share := range 3 { // so that reading also begins in the middle of a page
@@ -92,6 +105,9 @@ func assertReadAsByPyarrow(t *testing.T, names []string) {
 		for c := range got {
 			require.Equal(t, want[i][c], got[c], "%s, column %d", name, c)
 		}
+		streamed, err := streamForeign(t, contentOf(t, name), newCodec(t))
+		require.NoError(t, err, name)
+		require.Equal(t, got, streamed, name)
 	}
 }
 
@@ -112,6 +128,8 @@ func TestApachesTestFiles(t *testing.T) {
 		got, err := readForeign(t, contentOf(t, name), newCodec(t))
 		switch strings.Split(filepath.Base(name), ".")[0] {
 		case "datapage_v1-corrupt-checksum":
+			assert.ErrorIs(t, err, parquet.ErrCorrupt)
+			_, err = streamForeign(t, contentOf(t, name), newCodec(t))
 			assert.ErrorIs(t, err, parquet.ErrCorrupt)
 		case "list_columns":
 			assert.ErrorContains(t, err, "column int64_list: it is nested")
@@ -184,6 +202,9 @@ func TestNoBitFlipInAForeignFilePanicsOrTakesMuchMemory(t *testing.T) {
 			file[bit/8] ^= 1 << (bit % 8)
 			if got, err := readForeign(t, file, codec); err == nil {
 				require.Len(t, got[0], len(whole[0]), "%s, bit %d: rows were lost in silence", writer, bit)
+			}
+			if got, err := streamForeign(t, file, codec); err == nil {
+				require.Len(t, got[0], len(whole[0]), "%s, bit %d: streamed rows were lost in silence", writer, bit)
 			}
 			file[bit/8] ^= 1 << (bit % 8)
 		}

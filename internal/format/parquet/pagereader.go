@@ -2,10 +2,8 @@ package parquet
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"math/bits"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -54,6 +52,9 @@ type pageReader struct {
 	left        int64 // rows
 	// dictionary has no rows if the chunk has none.
 	dictionary columnar.Vector
+	// mostWhole, if set, has larger pages streamed. long is the one that has been begun.
+	mostWhole pageSize
+	long      *longPage
 
 	// scratch is borrowed while a page is decoded.
 	*scratch
@@ -78,7 +79,7 @@ func (r *pageReader) body() *[]byte {
 }
 
 func (r *pageReader) open(c *chunk, rows int64) error {
-	r.offset = c.start()
+	r.offset, r.long = c.start(), nil
 	r.end, r.left, r.codec, r.dictionary = r.offset+c.Size, rows, c.Codec, columnar.Vector{}
 	switch {
 	case c.Type != r.physical || c.NumValues != rows:
@@ -89,25 +90,46 @@ func (r *pageReader) open(c *chunk, rows int64) error {
 	return nil
 }
 
-// next returns the next page that has rows, as Numbers or as Spans. It passes
-// over whole pages of up to skip rows in all without decoding them, and says how many those were.
+// next returns the next page that has rows, or batch of a long one, as Numbers or as Spans.
+// It passes over whole pages and batches of up to skip rows in all, and says how many those were.
 func (r *pageReader) next(skip int64) (p columnar.Vector, skipped int64, err error) {
 	defer contain(&err)
 	r.scratch = r.file.codec.borrow()
 	defer r.file.codec.giveBack(r.scratch)
 	for p.Rows == 0 && err == nil {
-		var header format.PageHeader
-		header, err = r.read()
-		switch rows := int64(max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues)); {
-		case err != nil, header.Type == format.IndexPage:
-		case header.Type == format.DictionaryPage && r.dictionary.Rows == 0:
-			err = r.decodeDictionary(&header)
-		case rows > 0 && rows <= skip-skipped:
-			skipped, r.left = skipped+rows, r.left-rows
-		default:
-			p, err = r.decodeData(&header)
+		var passed int64
+		if r.long == nil {
+			p, passed, err = r.nextPage(skip - skipped)
+		} else if p, err = r.nextBatch(); int64(p.Rows) <= skip-skipped {
+			p, passed = columnar.Vector{}, int64(p.Rows)
 		}
+		skipped += passed
 	}
+	return p, skipped, err
+}
+
+// nextPage gives no rows for a dictionary, a long page that it begins, or one of up to skip rows.
+func (r *pageReader) nextPage(skip int64) (p columnar.Vector, skipped int64, err error) {
+	header, start, err := r.locate()
+	if err != nil {
+		return p, 0, err
+	}
+	isLong := r.isLong(&header)
+	if !isLong {
+		err = r.fetch(&header, start)
+	}
+	switch rows := int64(max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues)); {
+	case err != nil, header.Type == format.IndexPage:
+	case header.Type == format.DictionaryPage && r.dictionary.Rows == 0:
+		err = r.decodeDictionary(&header)
+	case rows > 0 && rows <= skip:
+		skipped, r.left = rows, r.left-rows
+	case isLong:
+		r.long, err = r.openLong(&header, start)
+	default:
+		p, err = r.decodeData(&header)
+	}
+	r.offset = start + int64(header.CompressedPageSize)
 	return p, skipped, err
 }
 
@@ -127,28 +149,42 @@ func (r *pageReader) readHeader() (header format.PageHeader, length int, err err
 	}
 }
 
-// read fetches the next page into stored, and checks its CRC if it has one.
+// read fetches the next page into stored.
 func (r *pageReader) read() (header format.PageHeader, err error) {
+	header, start, err := r.locate()
+	if err == nil {
+		err = r.fetch(&header, start)
+	}
+	r.offset = start + int64(header.CompressedPageSize)
+	return header, err
+}
+
+// locate reads the next page's header, and gives where its stored bytes start.
+func (r *pageReader) locate() (header format.PageHeader, start int64, err error) {
 	header, length, err := r.readHeader()
 	if err != nil {
-		return header, err
+		return header, 0, err
 	}
 	start, size := r.offset+int64(length), int(header.CompressedPageSize)
 	if size < 0 || int64(size) > r.end-start {
-		return header, corrupt("the page at byte %d runs past its column", r.offset)
+		return header, 0, corrupt("the page at byte %d runs past its column", r.offset)
 	}
 	if max(size, int(header.UncompressedPageSize)) > limits.Page {
-		return header, limits.Exceeded(fmt.Sprintf("the page at byte %d", r.offset), limits.Page, "bytes")
+		return header, 0, limits.Exceeded(fmt.Sprintf("the page at byte %d", r.offset), limits.Page, "bytes")
 	}
-	r.stored = roomFor(r.stored, size)
+	return header, start, nil
+}
+
+// fetch checks the page's CRC, if it has one.
+func (r *pageReader) fetch(header *format.PageHeader, start int64) error {
+	r.stored = roomFor(r.stored, int(header.CompressedPageSize))
 	if err := r.file.readAt(r.stored, start); err != nil {
-		return header, err
+		return err
 	}
 	if header.CRC != 0 && int32(crc32.ChecksumIEEE(r.stored)) != header.CRC {
-		return header, corrupt("the page at byte %d fails its CRC", r.offset)
+		return corrupt("the page at byte %d fails its CRC", r.offset)
 	}
-	r.offset = start + int64(size)
-	return header, nil
+	return nil
 }
 
 func (r *pageReader) decodeDictionary(header *format.PageHeader) error {
@@ -260,63 +296,18 @@ func (r *pageReader) decodeData(header *format.PageHeader) (p columnar.Vector, e
 			return p, err
 		}
 	}
-	if p.Valid != nil && r.inNumbers() {
-		r.numbers = spread(r.numbers[:count], p.Valid)
-		p.Numbers = r.numbers
-	} else if p.Valid != nil {
-		r.spans = spread(r.spans[:count], p.Valid)
-		p.Spans = r.spans
+	if p.Valid != nil {
+		r.spreadValues(&p, count)
 	}
 	return p, nil
 }
 
-// allValid reports whether the marks are one run with no NULL.
-func allValid(marks []byte, rows, definition int) bool {
-	header, n := binary.Uvarint(marks)
-	return n > 0 && header == uint64(rows)<<1 && len(marks) > n && int(marks[n]) == definition
-}
-
-// spread moves each value to its row, and leaves zero for a NULL.
-func spread[T any](values []T, valid []byte) []T {
-	next := len(values)
-	values = slices.Grow(values, len(valid)-next)[:len(valid)]
-	// NULLs come at random, so a mark picks the value with no branch for the processor to guess.
-	var choices [2]T
-	for row := len(valid) - 1; row >= next; row-- {
-		isValid := valid[row] & 1
-		next -= int(isValid)
-		choices[1] = values[next]
-		values[row] = choices[isValid]
+func (r *pageReader) spreadValues(p *columnar.Vector, count int) {
+	if r.inNumbers() {
+		r.numbers = spread(r.numbers[:count], p.Valid)
+		p.Numbers = r.numbers
+	} else {
+		r.spans = spread(r.spans[:count], p.Valid)
+		p.Spans = r.spans
 	}
-	return values
-}
-
-// decodeMemberMarks takes every definition short of a value's for NULL.
-func (r *pageReader) decodeMemberMarks(marks []byte, rows int) (ok bool) {
-	most := byte(r.deeper + 1)
-	if r.levels, ok = decodeRuns(r.levels, marks, bits.Len8(most), rows); !ok {
-		return false
-	}
-	for i, level := range r.levels {
-		if level > most {
-			return false
-		}
-		r.levels[i] = (level + 1) / (most + 1)
-	}
-	return true
-}
-
-func (r *pageReader) decodeMarks(marks []byte, encoding format.Encoding, rows int) (ok bool) {
-	if r.deeper > 0 {
-		return encoding == format.RLE && r.decodeMemberMarks(marks, rows)
-	}
-	if encoding != format.BitPacked {
-		r.levels, ok = decodeRuns(r.levels, marks, 1, rows)
-		return ok && encoding == format.RLE
-	}
-	r.levels = r.levels[:0]
-	for i := range rows {
-		r.levels = append(r.levels, marks[i/8]>>(7-i%8)&1)
-	}
-	return true
 }

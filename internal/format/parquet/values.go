@@ -32,7 +32,7 @@ func (r *pageReader) decodeValues(p *columnar.Vector, encoding format.Encoding, 
 		return len(data) > 0 && r.decodeIndexes(p, data[1:], int(data[0]), count, &r.dictionary)
 	case format.RLE:
 		data, _, ok = cutPlain(data)
-		return ok && r.physical == format.Boolean && r.decodeIndexes(p, data, 1, count, &columnar.Vector{Rows: 2, Numbers: []int64{0, 1}})
+		return ok && r.physical == format.Boolean && r.decodeIndexes(p, data, 1, count, booleans())
 	case format.DeltaBinaryPacked:
 		r.numbers, _, ok = decodeDeltas(r.numbers, data, count)
 		p.Numbers = r.widen(r.numbers)
@@ -51,6 +51,8 @@ func (r *pageReader) decodeValues(p *columnar.Vector, encoding format.Encoding, 
 		return false
 	}
 }
+
+func booleans() *columnar.Vector { return &columnar.Vector{Rows: 2, Numbers: []int64{0, 1}} }
 
 func (r *pageReader) newSpans(p *columnar.Vector, data []byte, count int) []columnar.Span {
 	r.spans = slices.Grow(r.spans[:0], count)[:count]
@@ -114,15 +116,17 @@ func (s storage) widen(numbers []int64) []int64 {
 }
 
 func (r *pageReader) decodeIndexes(p *columnar.Vector, data []byte, width, count int, choices *columnar.Vector) (ok bool) {
-	if r.narrow, ok = decodeRuns(r.narrow, data, width, count); !ok {
-		return false
-	}
+	r.narrow, ok = decodeRuns(r.narrow, data, width, count)
+	return ok && r.lookUp(p, r.narrow, choices)
+}
+
+func (r *pageReader) lookUp(p *columnar.Vector, indexes []int32, choices *columnar.Vector) (ok bool) {
 	if !r.inNumbers() {
-		return gather(r.newSpans(p, choices.Data, count), choices.Spans, r.narrow)
+		return gather(r.newSpans(p, choices.Data, len(indexes)), choices.Spans, indexes)
 	}
-	r.numbers = slices.Grow(r.numbers[:0], count)[:count]
+	r.numbers = slices.Grow(r.numbers[:0], len(indexes))[:len(indexes)]
 	p.Numbers = r.numbers
-	return gather(r.numbers, choices.Numbers, r.narrow)
+	return gather(r.numbers, choices.Numbers, indexes)
 }
 
 func gather[T any](values, choices []T, indexes []int32) (ok bool) {
@@ -136,11 +140,13 @@ func gather[T any](values, choices []T, indexes []int32) (ok bool) {
 }
 
 func (r *pageReader) decodeLengths(p *columnar.Vector, data []byte, count int) (ok bool) {
-	if r.lengths, data, ok = decodeDeltas(r.lengths, data, count); !ok {
-		return false
-	}
-	spans, end := r.newSpans(p, data, count), uint64(0)
-	for i, length := range r.lengths[:len(spans)] {
+	r.lengths, data, ok = decodeDeltas(r.lengths, data, count)
+	return ok && r.cutByLengths(p, data, r.lengths)
+}
+
+func (r *pageReader) cutByLengths(p *columnar.Vector, data []byte, lengths []int64) (ok bool) {
+	spans, end := r.newSpans(p, data, len(lengths)), uint64(0)
+	for i, length := range lengths[:len(spans)] {
 		spans[i].Start = uint32(end)
 		end += uint64(uint32(length))
 		spans[i].End = uint32(end)
