@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/base/work"
 	"github.com/rowproof/rowproof/internal/compare/unordered"
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/rows/columnar"
@@ -45,8 +46,13 @@ func (c *comparison) merge(ctx context.Context) error {
 	return err
 }
 
+// mergeThreads each read both sides.
+func (c *comparison) mergeThreads() int {
+	return min(work.Threads(c.sides[source].Threads), work.Threads(c.sides[target].Threads))
+}
+
 func (c *comparison) mergeInOrder(ctx context.Context, sides [2]columnar.Side, key []int) error {
-	merged, err := columnar.Merge(ctx, sides, key, c.sides[source].Threads, c.opts.Memory/restShare)
+	merged, err := columnar.Merge(ctx, sides, key, c.mergeThreads(), c.opts.Memory/restShare)
 	if err != nil {
 		return err
 	}
@@ -65,7 +71,7 @@ func (c *comparison) mergeUnordered(ctx context.Context, sides [2]columnar.Side)
 		Sides:   sides,
 		Key:     c.keys,
 		Unique:  [2]bool{c.enforced(source), c.enforced(target)},
-		Threads: c.sides[source].Threads,
+		Threads: c.mergeThreads(),
 		Memory:  c.opts.Memory / restShare,
 	})
 	c.crowded = errors.Is(err, unordered.ErrCrowded)

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// A read fetches at least leastFetch. One that goes on from the last fetches twice as much as that did.
+	// A read fetches at least leastFetch. One that goes on from the last fetches twice as much as that did, up to its share of mostHeld.
 	leastFetch = 128 << 10
 	// mostHeld is shared by the columns that are read side by side.
 	mostHeld = 24 << 20
@@ -104,7 +104,7 @@ func (f *cachedFile) extentAt(at int64, wanted int) *extent {
 	}
 	size := int64(max(wanted, leastFetch))
 	if finished := f.take(func(e *extent) bool { return e.end == at }); finished != nil {
-		size = max(size, 2*finished.size())
+		size = max(size, min(2*finished.size(), mostHeld/int64(len(f.held)+1)))
 		f.pool.release(finished)
 	}
 	f.makeRoom()

@@ -45,6 +45,8 @@ type describedFile struct {
 	rows   int64
 	groups int
 	grain  int64
+	// readerBytes is about what each thread holds of its pages.
+	readerBytes int64
 	// starts has the first row of each row group, if the file is worth dividing.
 	starts []int64
 	// dropped, if set, has the rows that are not the table's. It is never changed.
@@ -134,6 +136,7 @@ func (s *Schema) readFooter(ctx context.Context, f *describedFile) (slots, error
 		f.starts = file.GroupStarts()
 		f.grain, err = file.Grain()
 	}
+	f.readerBytes = file.ReaderBytes(f.grain)
 	return file.slots, err
 }
 

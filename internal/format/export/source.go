@@ -40,6 +40,7 @@ type source struct {
 	rows.Still
 	opts   SourceOptions
 	slots  rows.Slots
+	pages  *pageBudget
 	export *Export
 	// tables are the files as List last sorted them. folders has the own name of each that it has renamed.
 	tables  map[rowproof.TableName]*Table
@@ -75,6 +76,7 @@ func OpenTables(ctx context.Context, tables []lake.Table, one bool, opts SourceO
 func newSource(ctx context.Context, export *Export, opts SourceOptions) (_ rows.Source, err error) {
 	s := &source{opts: opts, export: export}
 	s.opts.Memory = cmp.Or(opts.Memory, spill.DefaultMemory)
+	s.pages = newPageBudget(s.opts.Memory)
 	if opts.At != nil {
 		s.At = *opts.At
 	}
@@ -194,6 +196,7 @@ func (s *source) Table(ctx context.Context, name rowproof.TableName) (rows.Table
 		return nil, err
 	}
 	d.Table = schema.tableNamed(name)
+	d.Threads = s.pages.threads(schema, s.opts.Threads)
 	d.Evidence.Damage = slices.Clone(schema.Damage)
 	d.Evidence.Fault = schema.whyNotRows(nil)
 	d.Evidence.Caveats = schema.caveats()
@@ -206,5 +209,5 @@ func (s *source) Table(ctx context.Context, name rowproof.TableName) (rows.Table
 	if folder := s.folders[found]; folder != "" {
 		d.Notes = append(d.Notes, "it was found under the name "+folder)
 	}
-	return &untypedTable{opts: s.opts.Options, slots: s.slots, schema: schema, description: d}, nil
+	return &untypedTable{opts: s.opts.Options, slots: s.slots, pages: s.pages, schema: schema, description: d}, nil
 }

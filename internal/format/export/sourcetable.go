@@ -13,6 +13,7 @@ import (
 type untypedTable struct {
 	opts        Options
 	slots       rows.Slots
+	pages       *pageBudget
 	schema      *Schema
 	description rows.Description
 	// log is set from when the table is recognised as one, until it is folded.
@@ -63,7 +64,7 @@ func (t *typedTable) Parts(_ context.Context, selection rows.Selection) ([]rowpr
 	if selection.IsWhole() {
 		columns = t.description.ReadableColumns()
 	}
-	return t.slots.Limit(t.reader.Parts(columns)), nil
+	return t.pages.limit(t.schema, t.slots.Limit(t.reader.Parts(columns))), nil
 }
 
 func (t *typedTable) ByColumn() *columnar.Table { return t.reader.ByColumn() }

@@ -23,8 +23,8 @@ import (
 	"github.com/rowproof/rowproof/internal/format/mysqldump"
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
 	"github.com/rowproof/rowproof/internal/source/locate"
-	"github.com/rowproof/rowproof/internal/store"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
+	"github.com/rowproof/rowproof/internal/store"
 )
 
 const passwordWarning = "mysqldump: [Warning] Using a password on the command line interface can be insecure.\n"
