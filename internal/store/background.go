@@ -1,10 +1,9 @@
 package store
 
-// Writing many small objects one after another would take a round trip for
-// each. So their writers may go on while they are sent.
+// Finishing a file takes a round trip to a bucket, or a sync of a disk. So its writer may go on meanwhile.
 //
 // Invariant: the seal is written only if every such file was stored. A file
-// that is finished in the usual way, such as a checkpoint, is sent after them.
+// that is finished in the usual way, such as a checkpoint, is stored after them.
 
 import (
 	"context"
@@ -15,20 +14,20 @@ import (
 	"github.com/rowproof/rowproof/internal/base/work"
 )
 
-// backgroundBytes bounds the files that are on their way. Each counts as at least its share of [Requests].
+// backgroundBytes bounds the memory of the files that are on their way. Each counts as at least its share of [Requests].
 const backgroundBytes = 16 << 20
 
 // FinishSoon is like [Writer.Finish], but may return before the file is stored.
 // If it then cannot be, a later FinishSoon fails, and so does the folder's Commit.
 func FinishSoon(w Writer) error {
-	if object, isObject := w.(*objectWriter); isObject && object.upload == nil {
-		return object.finishInBackground()
+	if soon, can := w.(interface{ FinishSoon() error }); can {
+		return soon.FinishSoon()
 	}
 	return w.Finish()
 }
 
-// background runs a folder's writes that nobody waits for.
-type background struct {
+// Background runs a folder's writes that nobody waits for.
+type Background struct {
 	ctx    context.Context // they outlast their writers
 	cancel context.CancelFunc
 	room   *semaphore.Weighted
@@ -37,18 +36,19 @@ type background struct {
 	err error
 }
 
-func newBackground(ctx context.Context) *background {
+// NewBackground returns one with no writes. Stop it.
+func NewBackground(ctx context.Context) *Background {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	return &background{ctx: ctx, cancel: cancel, room: semaphore.NewWeighted(backgroundBytes)}
+	return &Background{ctx: ctx, cancel: cancel, room: semaphore.NewWeighted(backgroundBytes)}
 }
 
-// start waits for room. It fails if an earlier write has.
-func (b *background) start(ctx context.Context, bytes int, write func(context.Context) error) error {
+// Start waits for room. It fails if an earlier write has.
+func (b *Background) Start(ctx context.Context, bytes int, write func(context.Context) error) error {
 	weight := int64(max(bytes, backgroundBytes/Requests))
 	if err := b.room.Acquire(ctx, weight); err != nil {
 		return err
 	}
-	if err := b.failure(); err != nil {
+	if err := b.Failure(); err != nil {
 		b.room.Release(weight)
 		return err
 	}
@@ -64,14 +64,15 @@ func (b *background) start(ctx context.Context, bytes int, write func(context.Co
 	return nil
 }
 
-func (b *background) failure() error {
+// Failure gives the error of the first write that failed.
+func (b *Background) Failure() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.err
 }
 
-// wait returns once the writes so far have ended, well or not.
-func (b *background) wait(ctx context.Context) error {
+// Wait returns once the writes so far have ended, well or not.
+func (b *Background) Wait(ctx context.Context) error {
 	if err := b.room.Acquire(ctx, backgroundBytes); err != nil {
 		return err
 	}
@@ -79,8 +80,8 @@ func (b *background) wait(ctx context.Context) error {
 	return nil
 }
 
-// stop breaks off the writes, and returns once they have ended.
-func (b *background) stop() {
+// Stop breaks off the writes, and returns once they have ended.
+func (b *Background) Stop() {
 	b.cancel()
-	_ = b.wait(context.WithoutCancel(b.ctx))
+	_ = b.Wait(context.WithoutCancel(b.ctx))
 }

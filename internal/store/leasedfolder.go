@@ -22,11 +22,11 @@ type leasedFolder struct {
 	key          string
 	lease        *lease
 	stopRenewing func()
-	background   *background
+	background   *Background
 }
 
 func (o *objectFS) Claim(ctx context.Context, key string, rules Rules) (Folder, error) {
-	f := &leasedFolder{rules: rules, objects: o.objects, key: key, background: newBackground(ctx)}
+	f := &leasedFolder{rules: rules, objects: o.objects, key: key, background: NewBackground(ctx)}
 	if err := f.checkFree(ctx); err != nil {
 		return nil, err
 	}
@@ -154,17 +154,17 @@ func (f *leasedFolder) Remove(ctx context.Context, name string) error {
 	if err := f.checkHeld(); err != nil {
 		return err
 	}
-	if err := f.background.wait(ctx); err != nil {
+	if err := f.background.Wait(ctx); err != nil {
 		return err
 	}
 	return f.remove(ctx, name)
 }
 
 func (f *leasedFolder) Commit(ctx context.Context, seal []byte) error {
-	if err := f.background.wait(ctx); err != nil {
+	if err := f.background.Wait(ctx); err != nil {
 		return err
 	}
-	if err := f.background.failure(); err != nil {
+	if err := f.background.Failure(); err != nil {
 		return err
 	}
 	if err := f.lease.renew(ctx); err != nil {
@@ -185,7 +185,7 @@ func (f *leasedFolder) Abandon(ctx context.Context) {
 	// A write that is broken off may yet be stored, after the folder has been cleared.
 	waiting, stopWaiting := context.WithTimeout(ctx, cleanupTime/2)
 	defer stopWaiting()
-	_ = f.background.wait(waiting)
+	_ = f.background.Wait(waiting)
 	f.Drop()
 	if f.lease.renew(ctx) != nil { // the files may be another writer's by now
 		return
@@ -197,6 +197,6 @@ func (f *leasedFolder) Abandon(ctx context.Context) {
 }
 
 func (f *leasedFolder) Drop() {
-	f.background.stop()
+	f.background.Stop()
 	f.stopRenewing()
 }

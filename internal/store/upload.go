@@ -58,7 +58,7 @@ func (w *objectWriter) Finish() error {
 	if err := w.folder.checkHeld(); err != nil {
 		return err
 	}
-	if err := w.folder.background.wait(w.ctx); err != nil {
+	if err := w.folder.background.Wait(w.ctx); err != nil {
 		return err
 	}
 	if w.upload == nil {
@@ -74,13 +74,16 @@ func (w *objectWriter) Finish() error {
 	return nil
 }
 
-func (w *objectWriter) finishInBackground() error {
+func (w *objectWriter) FinishSoon() error {
+	if w.upload != nil {
+		return w.Finish()
+	}
 	if err := w.folder.checkHeld(); err != nil {
 		return err
 	}
 	content := w.pending
 	w.pending = nil
-	return w.folder.background.start(w.ctx, len(content), func(ctx context.Context) error { return w.folder.put(ctx, w.name, content) })
+	return w.folder.background.Start(w.ctx, len(content), func(ctx context.Context) error { return w.folder.put(ctx, w.name, content) })
 }
 
 func (w *objectWriter) Discard() {

@@ -7,6 +7,7 @@ package local
 // and dies with the process.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,9 +26,10 @@ import (
 // folder is a [store.Folder] on a disk.
 type folder struct {
 	store.Rules
-	dir     string
-	lock    *flock.Flock
-	created bool
+	dir        string
+	lock       *flock.Flock
+	created    bool
+	background *store.Background
 	// folders are those that hold a new file.
 	folders sync.Map
 }
@@ -35,7 +37,7 @@ type folder struct {
 func (disk) Claim(ctx context.Context, key string, rules store.Rules) (store.Folder, error) {
 	dir := filepath.FromSlash(key)
 	_, errStat := os.Stat(dir)
-	f := &folder{Rules: rules, dir: dir, created: errors.Is(errStat, fs.ErrNotExist)}
+	f := &folder{Rules: rules, dir: dir, created: errors.Is(errStat, fs.ErrNotExist), background: store.NewBackground(ctx)}
 	if err := os.MkdirAll(dir, rules.Access.FolderMode()); err != nil {
 		return nil, err
 	}
@@ -120,7 +122,41 @@ func (f *folder) Create(ctx context.Context, name string) (store.Writer, error) 
 	if err != nil {
 		return nil, err
 	}
-	return draft, nil
+	return &writer{Draft: draft, ctx: ctx, background: f.background}, nil
+}
+
+// writer is a file of a folder.
+type writer struct {
+	*store.Draft
+	ctx        context.Context // Finish has no place for it
+	background *store.Background
+	// handedOn is set once the background has the draft.
+	handedOn bool
+}
+
+func (w *writer) Finish() error {
+	if err := w.background.Wait(w.ctx); err != nil {
+		return err
+	}
+	return w.Draft.Finish()
+}
+
+func (w *writer) FinishSoon() error {
+	err := w.background.Start(w.ctx, 0, func(context.Context) error {
+		err := w.Draft.Finish()
+		if err != nil {
+			w.Draft.Discard()
+		}
+		return err
+	})
+	w.handedOn = err == nil
+	return err
+}
+
+func (w *writer) Discard() {
+	if !w.handedOn {
+		w.Draft.Discard()
+	}
 }
 
 // noteNewFile has Commit sync the folders that lead to a file.
@@ -131,15 +167,26 @@ func (f *folder) noteNewFile(name string) {
 }
 
 func (f *folder) Remove(ctx context.Context, name string) error {
-	return errors.Join(ctx.Err(), os.Remove(f.path(name)))
+	return errors.Join(f.background.Wait(ctx), ctx.Err(), os.Remove(f.path(name)))
+}
+
+// makeDurable waits for the files, and then syncs their folders side by side.
+func (f *folder) makeDurable(ctx context.Context) error {
+	if err := f.background.Wait(ctx); err != nil {
+		return err
+	}
+	f.folders.Store(f.dir, true)
+	for dir := range f.folders.Range {
+		if err := f.background.Start(ctx, 0, func(context.Context) error { return store.SyncDir(dir.(string)) }); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(f.background.Wait(ctx), f.background.Failure())
 }
 
 func (f *folder) Commit(ctx context.Context, seal []byte) (err error) {
-	f.folders.Store(f.dir, true)
-	for dir := range f.folders.Range {
-		if err := store.SyncDir(dir.(string)); err != nil {
-			return err
-		}
+	if err := f.makeDurable(ctx); err != nil {
+		return err
 	}
 	w, err := f.Create(ctx, f.Seal)
 	if err != nil {
@@ -160,6 +207,7 @@ func (f *folder) Commit(ctx context.Context, seal []byte) (err error) {
 }
 
 func (f *folder) Abandon(context.Context) {
+	f.background.Stop()
 	if _, err := os.Stat(f.path(f.Seal)); err == nil || f.clear(nil) != nil {
 		f.Drop()
 		return
@@ -170,7 +218,10 @@ func (f *folder) Abandon(context.Context) {
 	}
 }
 
-func (f *folder) Drop() { _ = f.lock.Close() }
+func (f *folder) Drop() {
+	f.background.Stop()
+	_ = f.lock.Close()
+}
 
 // release removes the claim, and then its lock.
 func (f *folder) release() {

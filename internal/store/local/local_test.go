@@ -38,3 +38,16 @@ func filesBelow(dir string) (names []string) {
 	})
 	return names
 }
+
+func TestAFileThatCouldNotBeFinishedKeepsTheSealOut(t *testing.T) {
+	p := onDisk(t)
+	folder := storetest.Claim(t, p)
+	defer folder.Drop()
+	p.Put("a/b/part/in the way", "x")
+	w, err := folder.Create(t.Context(), "a/b/part")
+	require.NoError(t, err)
+	require.NoError(t, store.FinishSoon(w))
+	require.Error(t, folder.Commit(t.Context(), []byte("sealed")))
+	require.NotContains(t, p.List(), "seal")
+	require.NotContains(t, p.List(), "a/b/part"+store.DraftSuffix)
+}
