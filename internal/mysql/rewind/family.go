@@ -3,6 +3,7 @@ package rewind
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
@@ -19,7 +20,8 @@ import (
 // HasCascades reports whether foreign keys can change the rows of the table that SHOW CREATE TABLE describes.
 // information_schema hides them from a user with only SELECT on MariaDB.
 func HasCascades(createTable string) bool {
-	return slices.ContainsFunc(ddl.Describe(createTable).ForeignKeys, lineage.Cascades)
+	mayHaveKeys := strings.Contains(strings.ToUpper(createTable), "REFERENCES") // most have none, and parsing thousands takes long
+	return mayHaveKeys && slices.ContainsFunc(ddl.Describe(createTable).ForeignKeys, lineage.Cascades)
 }
 
 func (r *recorder) watchAncestors(ctx context.Context, s *conn.Session, t *watched) error {

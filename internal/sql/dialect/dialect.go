@@ -91,17 +91,18 @@ type Dialect struct {
 	typedMoments           bool
 }
 
-func all() []*Dialect {
-	return []*Dialect{mysql(MySQL, "MySQL"), mysql(MariaDB, "MariaDB"), postgres(), sqlite(), trino(), presto(), duckDB(), spark(), hive(), snowflake(), oracle(), redshift()}
-}
-
 // Lookup returns the dialect of one of the names above, or nil.
 func Lookup(name string) *Dialect {
-	dialects := all()
-	if i := slices.IndexFunc(dialects, func(d *Dialect) bool { return d.Name == name }); i >= 0 {
-		return dialects[i]
+	build := map[string]func() *Dialect{
+		MySQL:      func() *Dialect { return mysql(MySQL, "MySQL") },
+		MariaDB:    func() *Dialect { return mysql(MariaDB, "MariaDB") },
+		PostgreSQL: postgres, SQLite: sqlite, Trino: trino, Presto: presto, DuckDB: duckDB,
+		Spark: spark, Hive: hive, Snowflake: snowflake, Oracle: oracle, Redshift: redshift,
+	}[name]
+	if build == nil {
+		return nil
 	}
-	return nil
+	return build()
 }
 
 // IsMySQL reports whether the engine prints values as MySQL does.
