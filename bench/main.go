@@ -37,7 +37,7 @@ type suite struct {
 func (b *bench) suites() []suite {
 	return []suite{
 		{"orders", b.orders}, {"rewind", b.rewind}, {"shapes", b.shapes}, {"long", b.long}, {"distance", b.distance}, {"bucket", b.bucket}, {"cold", b.cold},
-		{"scale", b.scale}, {"lakes", b.lakes}, {"mysqldump", b.mysqldump}, {"restore", b.restore}, {"replica", b.replica}, {"lag", b.lag},
+		{"lakes", b.lakes}, {"mysqldump", b.mysqldump}, {"restore", b.restore}, {"scale", b.scale}, {"replica", b.replica}, {"lag", b.lag},
 	}
 }
 
@@ -52,6 +52,7 @@ func namesOf(suites []suite) string {
 func run(ctx context.Context) (err error) {
 	b := &bench{loaded: make(map[string]*dataset)}
 	flag.IntVar(&b.rows, "rows", 2_000_000, "the rows of the orders table; the other tables follow it")
+	flag.IntVar(&b.manyRows, "many-rows", 50_000_000, "the rows of the long orders table in the scale suite")
 	flag.IntVar(&b.runs, "runs", 5, "the timed runs of each job")
 	flag.StringVar(&b.chart, "chart", "", "draw the orders suite into this SVG `FILE`")
 	flag.StringVar(&b.only, "shape", "", "measure only the shapes whose names hold this `TEXT`")

@@ -16,12 +16,12 @@ import (
 )
 
 type bench struct {
-	rows, runs  int
-	chart, only string
-	ordersSQL   []byte
-	dir         string
-	server      *testserver.Server
-	loaded      map[string]*dataset
+	rows, manyRows, runs int
+	chart, only          string
+	ordersSQL            []byte
+	dir                  string
+	server               *testserver.Server
+	loaded               map[string]*dataset
 }
 
 // job is a shell command, and what it must print.

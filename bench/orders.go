@@ -84,32 +84,6 @@ func (b *bench) orders(ctx context.Context) error {
 	return b.draw([]comparison{all[0], all[1], all[3], all[4], all[6], all[8]})
 }
 
-// scale runs our jobs on the orders table, and on one ten times as long.
-func (b *bench) scale(ctx context.Context) error {
-	var jobs [2][]*job
-	for i, rows := range []int{b.rows, 10 * b.rows} {
-		d, err := b.loadOrders(ctx, rows)
-		if err != nil {
-			return err
-		}
-		diffs, err := d.diffs()
-		if err != nil {
-			return err
-		}
-		jobs[i] = []*job{d.checksum(), d.baseline(), d.verify(), d.verifySource(), diffs[0].ours, diffs[1].ours, diffs[2].ours}
-	}
-	fmt.Printf("\n## Ten times the rows\n\n| Job | Time | Memory | Seconds | MB |\n|---|---|---|---|---|\n")
-	for i, small := range jobs[0] {
-		large := jobs[1][i]
-		if err := b.measure(ctx, small, large); err != nil {
-			return err
-		}
-		fmt.Printf("| %s | **%.1f** | **%.2f** | %.2f, then %.2f | %.0f, then %.0f |\n",
-			small.name, large.wall()/small.wall(), large.peakMB/small.peakMB, small.wall(), large.wall(), small.peakMB, large.peakMB)
-	}
-	return nil
-}
-
 // rewind updates every row of a table of half the size, and gets its earlier digest back.
 func (b *bench) rewind(ctx context.Context) error {
 	const transactions = 1000
