@@ -101,5 +101,5 @@ func (e *pageEncoder) seal(chunk *format.ColumnMetaData, how *packing, encoding 
 	chunk.TotalUncompressedSize += int64(len(head) + len(body))
 	chunk.TotalCompressedSize += int64(len(head) + len(e.small))
 	e.held += len(head) + len(e.small)
-	return slices.Concat(head, e.small), err
+	return bytes.Join([][]byte{head, e.small}, nil), err // unlike slices.Concat, it does not clear its room first
 }

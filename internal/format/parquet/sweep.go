@@ -27,7 +27,7 @@ func (f *container) Sweep(from, to int64, enter func(start, end int64) error) {
 		case last >= 0 && next.start >= ahead[last].end && next.end-ahead[last].start <= sweepBytes:
 			ahead[last].end = next.end
 		default:
-			f.sweep.ahead = append(ahead, next)
+			f.sweep.ahead = append(f.sweep.ahead, next)
 		}
 	}
 }

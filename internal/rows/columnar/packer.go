@@ -110,15 +110,16 @@ func (p *packer) packTexts(field, rows int, v *Vector, first int) {
 	for row, span := range v.Spans[first:][:rows] {
 		at, size := ends[row], span.End-span.Start
 		binary.LittleEndian.PutUint32(data[starts[row]+field:], size+1)
-		if size <= movedText && int(span.Start)+movedText <= len(texts) {
+		switch {
+		case size <= movedText && int(span.Start)+movedText <= len(texts):
 			to, from := (*[movedText]byte)(data[at:]), (*[movedText]byte)(texts[span.Start:])
 			// The compiler makes a call of any longer move that may overlap.
 			*(*[16]byte)(to[:]) = [16]byte(from[:])
 			*(*[16]byte)(to[16:]) = [16]byte(from[16:])
 			*(*[16]byte)(to[32:]) = [16]byte(from[32:])
-		} else if size < longText {
+		case size < longText:
 			copy(data[at:], texts[span.Start:span.End])
-		} else {
+		default:
 			*(*[hashBytes]byte)(data[at:]) = xxh3.Hash128(texts[span.Start:span.End]).Bytes()
 			size = hashBytes
 		}
