@@ -102,7 +102,7 @@ func (r *pageReader) openLong(header *format.PageHeader, start int64) (*longPage
 	page.values = page.rowsLeft
 	if r.optional && !allValid(marks, page.rowsLeft, r.deeper+1) {
 		if !page.countValues(r.markQueue(marks, page.rowsLeft)) {
-			return nil, corrupt("a page's NULL marks are wrong")
+			return nil, page.fault()
 		}
 		page.marks = r.markQueue(marks, page.rowsLeft)
 	}

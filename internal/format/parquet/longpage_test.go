@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -19,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rowproof/rowproof/internal/format/parquet"
+	"github.com/rowproof/rowproof/internal/rows/columnar"
 )
 
 // longRow has its columns in the order of their names, as a schema does.
@@ -62,7 +64,7 @@ func longRows(random *rand.Rand, count int) (rows []longRow, want [][]*string) {
 	for i := range count {
 		text := strings.Repeat(strconv.Itoa(random.IntN(5000)), random.IntN(8))
 		if random.IntN(4000) == 0 {
-			text = strings.Repeat(text+"x", 40_000)
+			text = strings.Repeat(text+"x", 200_000/(len(text)+1))
 		}
 		word := strconv.Itoa(i / 700 * random.IntN(1+i/5000))
 		row := longRow{Plain: random.Int64() - math.MaxInt64/2}
@@ -127,23 +129,51 @@ func TestALongPageIsNeverHeldWhole(t *testing.T) {
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(4<<20))
 }
 
-func TestAFailedReadInALongPageIsNotDamage(t *testing.T) {
-	const rows = 200_000
-	for _, codec := range []compress.Codec{&parquetgo.Uncompressed, &parquetgo.Zstd, &parquetgo.Gzip} {
-		file := onePageEach(t, textRows(rows), parquetgo.Compression(codec))
-		in := &failingReader{ReaderAt: bytes.NewReader(file)}
-		f, err := parquet.OpenForeign(in, int64(len(file)), newCodec(t))
-		require.NoError(t, err)
-		next, err := f.Column(0, 0, rows)
-		require.NoError(t, err)
-		batch, err := next()
-		require.NoError(t, err)
+// dyingDisk fails every read after so many.
+type dyingDisk struct {
+	io.ReaderAt
+	reads int
+}
 
-		in.err = errors.New("the disk failed")
-		for read := batch.Rows; read < rows && err == nil; read += batch.Rows {
-			batch, err = next()
-		}
-		require.ErrorIs(t, err, in.err, codec)
-		assert.NotErrorIs(t, err, parquet.ErrCorrupt, codec)
+var errDisk = errors.New("the disk failed")
+
+func (d *dyingDisk) ReadAt(p []byte, offset int64) (int, error) {
+	if d.reads--; d.reads < 0 {
+		return 0, errDisk
 	}
+	return d.ReaderAt.ReadAt(p, offset)
+}
+
+func TestAFailedReadInALongPageIsNeverDamage(t *testing.T) {
+	rows, _ := longRows(rand.New(rand.NewPCG(9, 0)), 6000)
+	for i, codec := range []compress.Codec{&parquetgo.Uncompressed, &parquetgo.Snappy, &parquetgo.Zstd, &parquetgo.Gzip} {
+		for version := 1; version <= 2; version++ {
+			file := onePageEach(t, rows, longSchema(), parquetgo.Compression(codec), parquetgo.DataPageVersion(version))
+			disk := &dyingDisk{ReaderAt: bytes.NewReader(file), reads: math.MaxInt}
+			f, err := parquet.OpenForeign(disk, int64(len(file)), newCodec(t))
+			require.NoError(t, err)
+			f.StreamEveryPage()
+			for column := range f.Fields {
+				for reads := range 100 {
+					disk.reads = reads
+					if err = readColumn(f, column); err == nil {
+						break
+					}
+					require.ErrorIs(t, err, errDisk, "codec %d, version %d, column %d, read %d", i, version, column, reads)
+					require.NotErrorIs(t, err, parquet.ErrCorrupt)
+				}
+				require.NoError(t, err)
+			}
+		}
+	}
+}
+
+func readColumn(f *parquet.Foreign, column int) error {
+	next, err := f.Column(column, 0, f.Rows())
+	for read := 0; err == nil && int64(read) < f.Rows(); {
+		var batch columnar.Vector
+		batch, err = next()
+		read += batch.Rows
+	}
+	return err
 }
