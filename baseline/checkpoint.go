@@ -100,6 +100,9 @@ func (c *checkpointer) save(ctx context.Context, progress *checkpoint) error {
 	if progress == nil {
 		return nil
 	}
+	if err := c.dir.Flush(ctx); err != nil { // or it would list a file that is not there
+		return err
+	}
 	if err := c.removeAllBut(ctx, 1); err != nil { // or they would pile up
 		return err
 	}

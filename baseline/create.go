@@ -138,6 +138,9 @@ func (w *snapshotWriter) fill(ctx context.Context, address string, left *leftove
 	if err := checkReadable(text); err != nil {
 		return nil, fmt.Errorf("the manifest could not be read back: %w; take the tables in several snapshots, with --table", err)
 	}
+	if err := w.dir.Flush(ctx); err != nil {
+		return nil, err
+	}
 	_ = w.checkpoints.removeAllBut(ctx, 0) // one that stays is harmless
 	w.noteLacking()
 	return m, w.dir.Commit(ctx, text)

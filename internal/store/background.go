@@ -2,8 +2,7 @@ package store
 
 // Finishing a file takes a round trip to a bucket, or a sync of a disk. So its writer may go on meanwhile.
 //
-// Invariant: the seal is written only if every such file was stored. A file
-// that is finished in the usual way, such as a checkpoint, is stored after them.
+// Invariant: the seal is written only if every such file was stored.
 
 import (
 	"context"
@@ -18,7 +17,7 @@ import (
 const backgroundBytes = 16 << 20
 
 // FinishSoon is like [Writer.Finish], but may return before the file is stored.
-// If it then cannot be, a later FinishSoon fails, and so does the folder's Commit.
+// If it then cannot be, a later FinishSoon fails, and so do the folder's Flush and Commit.
 func FinishSoon(w Writer) error {
 	if soon, can := w.(interface{ FinishSoon() error }); can {
 		return soon.FinishSoon()
@@ -48,7 +47,7 @@ func (b *Background) Start(ctx context.Context, bytes int, write func(context.Co
 	if err := b.room.Acquire(ctx, weight); err != nil {
 		return err
 	}
-	if err := b.Failure(); err != nil {
+	if err := b.failure(); err != nil {
 		b.room.Release(weight)
 		return err
 	}
@@ -64,20 +63,19 @@ func (b *Background) Start(ctx context.Context, bytes int, write func(context.Co
 	return nil
 }
 
-// Failure gives the error of the first write that failed.
-func (b *Background) Failure() error {
+func (b *Background) failure() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.err
 }
 
-// Wait returns once the writes so far have ended, well or not.
+// Wait returns once the writes so far have ended. It fails if any write has.
 func (b *Background) Wait(ctx context.Context) error {
 	if err := b.room.Acquire(ctx, backgroundBytes); err != nil {
 		return err
 	}
 	b.room.Release(backgroundBytes)
-	return nil
+	return b.failure()
 }
 
 // Stop breaks off the writes, and returns once they have ended.

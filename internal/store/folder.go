@@ -41,6 +41,8 @@ type Rules struct {
 type Folder interface {
 	// Create may be called from many goroutines.
 	Create(ctx context.Context, name string) (Writer, error)
+	// Flush waits for the files that were given to [FinishSoon], and fails if one could not be stored.
+	Flush(ctx context.Context) error
 	// Remove takes back a file that was finished.
 	Remove(ctx context.Context, name string) error
 	// Commit writes the seal, after all that was finished is durable.

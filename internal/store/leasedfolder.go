@@ -150,6 +150,8 @@ func (f *leasedFolder) Create(ctx context.Context, name string) (Writer, error) 
 	return &objectWriter{ctx: ctx, folder: f, name: name}, f.checkHeld()
 }
 
+func (f *leasedFolder) Flush(ctx context.Context) error { return f.background.Wait(ctx) }
+
 func (f *leasedFolder) Remove(ctx context.Context, name string) error {
 	if err := f.checkHeld(); err != nil {
 		return err
@@ -162,9 +164,6 @@ func (f *leasedFolder) Remove(ctx context.Context, name string) error {
 
 func (f *leasedFolder) Commit(ctx context.Context, seal []byte) error {
 	if err := f.background.Wait(ctx); err != nil {
-		return err
-	}
-	if err := f.background.Failure(); err != nil {
 		return err
 	}
 	if err := f.lease.renew(ctx); err != nil {

@@ -58,9 +58,6 @@ func (w *objectWriter) Finish() error {
 	if err := w.folder.checkHeld(); err != nil {
 		return err
 	}
-	if err := w.folder.background.Wait(w.ctx); err != nil {
-		return err
-	}
 	if w.upload == nil {
 		return w.folder.put(w.ctx, w.name, w.pending)
 	}

@@ -7,7 +7,6 @@ package local
 // and dies with the process.
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -128,22 +127,15 @@ func (f *folder) Create(ctx context.Context, name string) (store.Writer, error) 
 // writer is a file of a folder.
 type writer struct {
 	*store.Draft
-	ctx        context.Context // Finish has no place for it
+	ctx        context.Context // FinishSoon has no place for it
 	background *store.Background
 	// handedOn is set once the background has the draft.
 	handedOn bool
 }
 
-func (w *writer) Finish() error {
-	if err := w.background.Wait(w.ctx); err != nil {
-		return err
-	}
-	return w.Draft.Finish()
-}
-
 func (w *writer) FinishSoon() error {
 	err := w.background.Start(w.ctx, 0, func(context.Context) error {
-		err := w.Draft.Finish()
+		err := w.Finish()
 		if err != nil {
 			w.Draft.Discard()
 		}
@@ -166,8 +158,13 @@ func (f *folder) noteNewFile(name string) {
 	f.folders.Store(filepath.Dir(dir), true)
 }
 
+func (f *folder) Flush(ctx context.Context) error { return f.background.Wait(ctx) }
+
 func (f *folder) Remove(ctx context.Context, name string) error {
-	return errors.Join(f.background.Wait(ctx), ctx.Err(), os.Remove(f.path(name)))
+	if err := f.background.Wait(ctx); err != nil {
+		return err
+	}
+	return os.Remove(f.path(name))
 }
 
 // makeDurable waits for the files, and then syncs their folders side by side.
@@ -181,7 +178,7 @@ func (f *folder) makeDurable(ctx context.Context) error {
 			return err
 		}
 	}
-	return cmp.Or(f.background.Wait(ctx), f.background.Failure())
+	return f.background.Wait(ctx)
 }
 
 func (f *folder) Commit(ctx context.Context, seal []byte) (err error) {

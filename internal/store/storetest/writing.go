@@ -117,6 +117,7 @@ func filesThatAreFinishedSoonComeFirst(t *testing.T, p Place) {
 	folder := Claim(t, p)
 	names := finishMany(t, folder, "a/b/part-1")
 	require.NoError(t, write(t, folder, "a/b/part-2", nil).Finish())
+	require.NoError(t, folder.Flush(t.Context()))
 	require.Subset(t, p.List(), names, "a checkpoint may list them")
 
 	names = slices.Concat(names, []string{"a/b/part-2"}, finishMany(t, folder, "a/b/part-3"), []string{"seal"})
@@ -130,6 +131,7 @@ func aFileThatWasNotStoredKeepsTheSealOut(t *testing.T, p Place) {
 	defer folder.Drop()
 	p.Put("a/b/part", "another writer's")
 	require.NoError(t, store.FinishSoon(write(t, folder, "a/b/part", []byte("ours"))))
+	require.ErrorIs(t, folder.Flush(t.Context()), store.ErrTaken)
 	require.ErrorIs(t, folder.Commit(t.Context(), []byte("sealed")), store.ErrTaken)
 	require.ErrorIs(t, store.FinishSoon(write(t, folder, "a/b/part-next", nil)), store.ErrTaken)
 	require.NotContains(t, p.List(), "seal")
