@@ -9,6 +9,9 @@ import (
 	"github.com/rowproof/rowproof/internal/sql/sqltext"
 )
 
+// LockWaitSeconds is how long a session waits behind another's table lock. MySQL would wait for a year.
+const LockWaitSeconds = "120"
+
 // setting is a session variable and the SQL of the value that a scan needs.
 type setting struct{ name, value string }
 
@@ -29,8 +32,7 @@ func scanSettings(version string) []setting {
 		{"sql_select_limit", "18446744073709551615"},
 		{"max_join_size", "18446744073709551615"},
 		{"sql_big_selects", "1"},
-		// Behind another session's table lock, MySQL would wait for a year.
-		{"lock_wait_timeout", "120"},
+		{"lock_wait_timeout", LockWaitSeconds},
 	}
 	const repeatableRead = "'REPEATABLE-READ'"
 	if strings.Contains(version, "MariaDB") {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,8 @@ import (
 // of one reads many, in one batch, and their scans then come from memory. Each
 // statement is followed by a rollback to the savepoint, which frees its lock
 // and proves that the read view was still open. A table that fails, or proves
-// larger than its estimate, is left to be scanned alone.
+// larger than its estimate, is left to be scanned alone. So is one that another
+// session has locked, since many scans may be waiting for the batch.
 
 const (
 	// leastSmallTables is how many a view must have before it reads any ahead.
@@ -31,6 +33,9 @@ const (
 	mostBatchRowBytes = 8 << 20
 	// mostWaitingBytes stops further batches until the rows of earlier ones have been used.
 	mostWaitingBytes = 8 << 20
+
+	waitBriefly = "SET SESSION lock_wait_timeout = 1"
+	waitAsUsual = "SET SESSION lock_wait_timeout = " + conn.LockWaitSeconds
 )
 
 // readAhead hands out a view's small tables in batches. Its zero value has none.
@@ -85,7 +90,8 @@ func (v *View) earlyRows(ctx context.Context, t *liveTable) (*keptRows, error) {
 		toRead, toAwait := v.ahead.next(t, len(v.sessions))
 		switch {
 		case toRead != nil:
-			if err := v.readBatch(ctx, toRead); err != nil {
+			err := v.readBatch(ctx, toRead)
+			if err != nil && (ctx.Err() != nil || slices.Contains(toRead.tables, t)) {
 				return nil, err
 			}
 		case toAwait != nil:
@@ -173,12 +179,13 @@ func (v *View) readBatch(ctx context.Context, b *batch) error {
 		if len(scans) == 0 {
 			return true, nil
 		}
-		err = s.Batch(ctx, statements, func(next conn.NextReply) { v.receiveBatch(s, b, scans, next) })
+		var whole []*earlyScan
+		err = s.Batch(ctx, statements, func(next conn.NextReply) { whole = v.receiveBatch(s, b, scans, next) })
 		switch {
 		case errors.Is(err, conn.ErrNoBatch):
 			return true, nil
 		case conn.Code(err) != 0:
-			err = leaveTable(ctx, s)
+			err = cmp.Or(leaveTable(ctx, s), s.Exec(ctx, waitAsUsual))
 		}
 		if err == nil {
 			b.still, err = v.log.stillAt(ctx, s, v.position)
@@ -186,7 +193,7 @@ func (v *View) readBatch(ctx context.Context, b *batch) error {
 		if err != nil {
 			return false, err
 		}
-		b.deliver(scans)
+		v.deliver(s, b, whole)
 		return true, nil
 	})
 }
@@ -194,7 +201,7 @@ func (v *View) readBatch(ctx context.Context, b *batch) error {
 // earlyScan is one table's share of a batch.
 type earlyScan struct {
 	table *liveTable
-	// rows is nil once it is known that they will not all come.
+	// rows is nil once they prove too many.
 	rows     *keptRows
 	mostRows int64
 	defines  bool
@@ -202,6 +209,7 @@ type earlyScan struct {
 
 // planBatch leaves out the tables that this session cannot give as they were in the first read view.
 func (v *View) planBatch(s *conn.Session, b *batch) (scans []*earlyScan, statements []string) {
+	statements = []string{waitBriefly}
 	size := 0
 	for i, t := range b.tables {
 		if size >= conn.MostBatchBytes {
@@ -215,10 +223,9 @@ func (v *View) planBatch(s *conn.Session, b *batch) (scans []*earlyScan, stateme
 		}
 		scan := &earlyScan{table: t, rows: newKeptRows(fields), mostRows: 2*t.rows + spareRows, defines: !t.isDefined()}
 		query := scan.rows.selection.SQL(s, fmt.Sprintf("FROM %s LIMIT %d", t.sql(), scan.mostRows+1))
-		if t.drift != nil || t.lost != nil || !conn.FitsBatch(query) || !v.pool.tryPin(&t.pin, s) {
+		if t.drift != nil || t.lost != nil || !conn.FitsBatch(query) || !v.pool.mayPin(&t.pin, s) {
 			continue
 		}
-		v.guard.Touch(s, t.sql())
 		scans = append(scans, scan)
 		statements = append(statements, query)
 		// The server has just opened the table, which is nearly all that this would cost.
@@ -228,11 +235,14 @@ func (v *View) planBatch(s *conn.Session, b *batch) (scans []*earlyScan, stateme
 		statements = append(statements, toSavepoint)
 		size += len(query)
 	}
-	return scans, statements
+	return scans, append(statements, waitAsUsual)
 }
 
-// receiveBatch leaves rows only in the scans that are whole.
-func (v *View) receiveBatch(s *conn.Session, b *batch, scans []*earlyScan, next conn.NextReply) {
+// receiveBatch gives the scans whose replies have all come.
+func (v *View) receiveBatch(s *conn.Session, b *batch, scans []*earlyScan, next conn.NextReply) (whole []*earlyScan) {
+	if next(0, nil) != nil {
+		return nil
+	}
 	room := mostBatchRowBytes
 	for i, scan := range scans {
 		err := v.guard.Scan(s, scan.table.sql(), func(*guard.Scan) error { return scan.receive(next, room) })
@@ -240,15 +250,17 @@ func (v *View) receiveBatch(s *conn.Session, b *batch, scans []*earlyScan, next 
 			room -= scan.rows.size()
 			continue
 		}
-		scan.rows = nil
 		var unreached []*liveTable
 		for _, later := range scans[i+1:] {
-			later.rows = nil
 			unreached = append(unreached, later.table)
+			if conn.Code(err) == 0 { // only we have stopped, and the server may go on to lock it
+				v.guard.Touch(s, later.table.sql())
+			}
 		}
 		b.unreached = append(unreached, b.unreached...)
-		return
+		return scans[:i]
 	}
+	return scans
 }
 
 func (e *earlyScan) receive(next conn.NextReply, room int) error {
@@ -275,13 +287,13 @@ func (e *earlyScan) receive(next conn.NextReply, room int) error {
 	return next(0, nil)
 }
 
-// deliver gives the tables their rows.
-func (b *batch) deliver(scans []*earlyScan) {
-	for _, scan := range scans {
-		if scan.rows == nil {
+// deliver gives the tables their rows. It pins them only now, so that a session which is lost takes no table with it.
+func (v *View) deliver(s *conn.Session, b *batch, whole []*earlyScan) {
+	for _, scan := range whole {
+		t := scan.table
+		if scan.rows == nil || !v.pool.tryPin(&t.pin, s) {
 			continue
 		}
-		t := scan.table
 		b.read = append(b.read, t)
 		t.batch.Store(b)
 		t.early.Store(scan.rows)

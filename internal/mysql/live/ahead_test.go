@@ -5,7 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -206,13 +208,76 @@ func TestABatchInALaterReadViewLeavesTheChangedTables(t *testing.T) {
 	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
 		db := s.Database(t, likeTables(manyTables))
 		want := checksum(t, s.URL(db), consistency.Options{})
-		view := openView(t, s.URL(db), live.Options{ExactFloats: true, Limits: rowproof.Limits{MaxViewAge: brief}}.DefiningLate())
+		view := openView(t, s.URL(db), live.Options{ExactFloats: true, Limits: rowproof.Limits{MaxViewAge: brief}})
 		s.Exec(t, "USE "+db+"; UPDATE t03 SET v = -1; DELETE FROM t20")
 		awaitRenewal(t, view)
 		got, err := view.Checksum(t.Context())
 		require.NoError(t, err)
 		assert.Equal(t, want.Tables, got.Tables)
 		assert.Equal(t, manyTables-2, view.CountReadAhead())
+	})
+}
+
+func TestATableThatIsDefinedLateIsReadInTheFirstView(t *testing.T) {
+	fleet.EachMySQL(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, likeTables(manyTables)+`CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1), (2);
+			CREATE TABLE child (id INT PRIMARY KEY, p INT, CONSTRAINT fk FOREIGN KEY (p) REFERENCES parent (id) ON DELETE CASCADE);
+			INSERT INTO child VALUES (1, 1), (2, 2)`)
+		const age = 500 * time.Millisecond
+		view := openView(t, s.URL(db), live.Options{Connections: 1, Limits: rowproof.Limits{MaxViewAge: age}}.DefiningLate())
+		opened := time.Now()
+		s.Exec(t, "USE "+db+"; DELETE FROM parent WHERE id = 1; SET sql_log_bin = 0; ALTER TABLE child DROP FOREIGN KEY fk; SET sql_log_bin = 1")
+		time.Sleep(2 * age)
+		assert.False(t, view.OpenedAfter(t.Context(), opened))
+		got, err := view.Checksum(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, "child", got.Tables[0].Table.Table)
+		assert.EqualValues(t, 2, got.Tables[0].Rows)
+	})
+}
+
+// checksumWhileLocked runs meanwhile once the checksum waits for one of the tables, and then unlocks them.
+func checksumWhileLocked(t *testing.T, s *testserver.Server, view *live.View, tables string, meanwhile func(waiter string)) (got rowproof.Checksums, err error) {
+	t.Helper()
+	locker := s.Conn(t)
+	_, err = locker.ExecContext(t.Context(), "LOCK TABLES "+tables)
+	require.NoError(t, err)
+	var running sync.WaitGroup
+	running.Go(func() { got, err = view.Checksum(t.Context()) })
+	var waiter string
+	require.Eventually(t, func() bool {
+		waiter = s.Value(t, `SELECT COALESCE(MAX(ID), 0) FROM information_schema.PROCESSLIST
+			WHERE STATE LIKE 'Waiting for table%' AND INFO LIKE '/* rowproof%' AND INFO NOT LIKE '%WHERE FALSE%'`)
+		return waiter != "0"
+	}, time.Minute, 10*time.Millisecond)
+	meanwhile(waiter)
+	_, errUnlock := locker.ExecContext(t.Context(), "UNLOCK TABLES")
+	running.Wait()
+	require.NoError(t, errUnlock)
+	return got, err
+}
+
+func TestALockedTableHoldsUpNoOtherOfItsBatch(t *testing.T) {
+	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, likeTables(manyTables))
+		want := checksum(t, s.URL(db), consistency.Options{})
+		view := openView(t, s.URL(db), live.Options{ExactFloats: true, Connections: 4})
+		got, err := checksumWhileLocked(t, s, view, db+".t01 WRITE, "+db+".t03 WRITE", func(string) {
+			assert.Eventually(t, func() bool { return view.CountEnded() == manyTables-2 }, time.Minute, 10*time.Millisecond)
+		})
+		require.NoError(t, err)
+		assert.Equal(t, want.Tables, got.Tables)
+	})
+}
+
+func TestALostConnectionCostsItsBatchAtMostOneTable(t *testing.T) {
+	fleet.EachMySQL(t, func(t *testing.T, s *testserver.Server) {
+		db := s.Database(t, likeTables(manyTables))
+		view, err := live.OpenBusyView(t.Context(), s.User(t, db, "SELECT ON "+db+".*"), live.Options{Connections: 2})
+		require.NoError(t, err)
+		defer view.Close(t.Context())
+		got, _ := checksumWhileLocked(t, s, view, db+".t00 WRITE", func(waiter string) { s.Exec(t, "KILL "+waiter) })
+		assert.GreaterOrEqual(t, len(got.Tables), manyTables-1, got.Failed)
 	})
 }
 

@@ -53,6 +53,16 @@ func (v *View) CountReadAhead() (count int) {
 	return count
 }
 
+// CountEnded counts the tables that are finished.
+func (v *View) CountEnded() (count int) {
+	for _, t := range v.tables {
+		if t.ended.Load() != nil {
+			count++
+		}
+	}
+	return count
+}
+
 // ScanAlone has the view read no table ahead.
 func (v *View) ScanAlone() { v.ahead.queue = nil }
 

@@ -91,6 +91,13 @@ func leaveTable(ctx context.Context, s *conn.Session) error {
 	return nil
 }
 
+// mayPin reports whether [pool.tryPin] would succeed now.
+func (p *pool) mayPin(pinned *pin, s *conn.Session) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return pinned.session == nil || pinned.session == s
+}
+
 // tryPin ties a pin to a session, unless it has another.
 func (p *pool) tryPin(pinned *pin, s *conn.Session) bool {
 	p.mu.Lock()

@@ -80,6 +80,10 @@ func (v *View) startRenewing(ctx context.Context, limits rowproof.Limits) {
 	r.impossible = v.whyOneView(r.from)
 	for _, t := range v.tables {
 		t.fragile = r.impossible == "" && t.needsView() && v.isFragile(t)
+		// A later definition may lack a foreign key that has cascaded since the view opened.
+		if !t.isDefined() {
+			r.awaited = append(r.awaited, t)
+		}
 	}
 
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))

@@ -110,11 +110,7 @@ func (r *renewer) openWindow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	unfinished := r.unfinished()
-	if err := define(ctx, []*conn.Session{s}, unfinished); err != nil {
-		return err
-	}
-	for _, t := range unfinished {
+	for _, t := range r.unfinished() {
 		if t.definition.Load().err == nil { // or it can have no summary
 			opts.Tables = append(opts.Tables, t.forRewind())
 		}
