@@ -51,6 +51,7 @@ func randomValues(random *rand.Rand) map[string]func() string {
 		"year": func() string { return strconv.Itoa(1900 + random.IntN(256)) }, "date": moment(0, 10_000),
 		"datetime": moment(0, 10_000), "datetime(1)": moment(0, 10_000), "datetime(6)": moment(0, 10_000),
 		"timestamp": moment(1970, 68), "timestamp(4)": moment(1970, 68), "time": span, "time(2)": span, "time(6)": span,
+		"json": func() string { return "JSON_ARRAY(" + float() + ", " + text() + ")" }, "geometry": func() string { return "POINT(" + integer() + ", 1)" },
 		"char(3)": text, "text": text, "varbinary(300)": text, "enum('a','b')": unsigned, "set('a','b')": unsigned,
 	}
 }
