@@ -1,7 +1,9 @@
 package verify_test
 
 import (
+	"compress/gzip"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -34,11 +36,17 @@ func snapshotOfNoise(t *testing.T) (dir string, file baseline.File) {
 		}
 		data.WriteString(");\n")
 	}
+	// A plain dump would be converted in pieces, and each would be a file.
+	var packed strings.Builder
+	packer, err := gzip.NewWriterLevel(&packed, gzip.NoCompression)
+	require.NoError(t, err)
+	_, err = packer.Write([]byte(data.String()))
+	require.NoError(t, errors.Join(err, packer.Close()))
 	dump := t.TempDir()
 	for name, text := range map[string]string{
 		"metadata":       "Started dump at: 2026-01-01 00:00:00\nFinished dump at: 2026-01-01 00:00:00\n",
 		"d.t-schema.sql": header + "CREATE TABLE `t` (\n  `id` int NOT NULL,\n  `a` longblob,\n  `b` longblob,\n  PRIMARY KEY (`id`)\n) ENGINE=InnoDB;\n",
-		"d.t.sql":        data.String(),
+		"d.t.sql.gz":     packed.String(),
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dump, name), []byte(text), 0o600))
 	}
