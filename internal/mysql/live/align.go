@@ -187,11 +187,20 @@ func (a aligner) readCommitted(ctx context.Context) (rowproof.Position, error) {
 	if !a.sessions[0].MariaDB || a.log.blind != nil {
 		return a.log.read(ctx, a.sessions[0])
 	}
-	p, err := a.lastCommitMariaDB(ctx)
-	if err == nil {
-		p.GTIDSet, err = a.gtidsAt(ctx, p)
+	// Another session's SHOW STATUS can put the place of its old read view there, so the latest of several readings counts.
+	var latest rowproof.Position
+	for i := range placeReadings {
+		p, err := a.lastCommitMariaDB(ctx)
+		if err != nil {
+			return p, err
+		}
+		if i == 0 || coordinateOf(p).Compare(coordinateOf(latest)) > 0 {
+			latest = p
+		}
 	}
-	return p, err
+	var err error
+	latest.GTIDSet, err = a.gtidsAt(ctx, latest)
+	return latest, err
 }
 
 func (a aligner) lastCommitMariaDB(ctx context.Context) (rowproof.Position, error) {
