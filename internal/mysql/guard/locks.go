@@ -58,6 +58,24 @@ func (s *Scan) Check(ctx context.Context, mayPause bool) (killed bool, err error
 
 // Scan runs f, which reads a table through s. table is its quoted name.
 func (g *Guard) Scan(s *conn.Session, table string, f func(*Scan) error) error {
+	return g.follow(s, table, func(scan *Scan) error {
+		g.Touch(s, table)
+		return f(scan)
+	})
+}
+
+// ScanBriefly is like Scan, for a short read that soon gives up on another session's lock. It has then held none.
+func (g *Guard) ScanBriefly(s *conn.Session, table string, f func() error) error {
+	return g.follow(s, table, func(*Scan) error {
+		err := f()
+		if conn.Code(err) != conn.CodeLockTimeout {
+			g.Touch(s, table)
+		}
+		return err
+	})
+}
+
+func (g *Guard) follow(s *conn.Session, table string, f func(*Scan) error) error {
 	scan := &Scan{guard: g, interrupted: make(chan struct{}), table: table}
 	if g == nil {
 		return f(scan)
@@ -69,7 +87,6 @@ func (g *Guard) Scan(s *conn.Session, table string, f func(*Scan) error) error {
 	}
 	g.scans[s] = scan
 	g.scanning.Unlock()
-	g.Touch(s, table)
 
 	err := f(scan)
 

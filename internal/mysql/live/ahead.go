@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/rowproof/rowproof/internal/mysql/conn"
-	"github.com/rowproof/rowproof/internal/mysql/guard"
 )
 
 // Invariant: rows that are read ahead are all those that the table has in the first read view.
@@ -245,7 +244,7 @@ func (v *View) receiveBatch(s *conn.Session, b *batch, scans []*earlyScan, next 
 	}
 	room := mostBatchRowBytes
 	for i, scan := range scans {
-		err := v.guard.Scan(s, scan.table.sql(), func(*guard.Scan) error { return scan.receive(next, room) })
+		err := v.guard.ScanBriefly(s, scan.table.sql(), func() error { return scan.receive(next, room) })
 		if err == nil {
 			room -= scan.rows.size()
 			continue
