@@ -30,7 +30,7 @@ func (b *bench) mysqldump(ctx context.Context) error {
 	folder := convert("A mydumper folder", d.name+"/dump out")
 	all := []comparison{
 		{ours: convert("A mysqldump file", d.name+"/dump.sql out"), peer: folder},
-		{ours: convert("The same on stdin", "- out <"+d.name+"/dump.sql"), peer: folder},
+		{ours: convert("The same, redirected to stdin", "- out <"+d.name+"/dump.sql"), peer: folder},
 		{ours: convert("The same with gzip", d.name+"/dump.sql.gz out"), peer: convert("A mydumper folder with gzip", d.name+"/gzipped out")},
 	}
 	if err := b.measure(ctx, jobsOf(all)...); err != nil {

@@ -22,7 +22,7 @@ func (b *bench) loadOrders(ctx context.Context, rows int) (*dataset, error) {
 	_, err := b.shell(ctx, fmt.Sprintf(`set -e; cd %s; mkdir edited; cp dump/metadata dump/*-schema*.sql edited
 		awk '/^\(/ && ++n %% %d == 7 { sub(/,/, ",1") } 1' dump/%[1]s.orders.sql >edited/%[1]s.orders.sql
 		rowproof baseline edited changed; rm -r edited
-		duckdb -c "COPY (FROM 'snapshot/*/*/*.parquet') TO 'plain.parquet' (COMPRESSION zstd);
+		duckdb -c "SET memory_limit = '8GB'; COPY (FROM 'snapshot/*/*/*.parquet') TO 'plain.parquet' (COMPRESSION zstd);
 			COPY (FROM 'changed/*/*/*.parquet') TO 'changed.parquet' (COMPRESSION zstd);
 			COPY (FROM 'changed.parquet' ORDER BY hash(id)) TO 'shuffled.parquet' (COMPRESSION zstd)"`, name, rows/changes))
 	b.loaded[name] = d
