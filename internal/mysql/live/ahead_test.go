@@ -220,13 +220,16 @@ func TestABatchInALaterReadViewLeavesTheChangedTables(t *testing.T) {
 
 func TestATableThatIsDefinedLateIsReadInTheFirstView(t *testing.T) {
 	fleet.EachMySQL(t, func(t *testing.T, s *testserver.Server) {
-		db := s.Database(t, likeTables(manyTables)+`CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1), (2);
+		// An ALTER renews the table's time of creation, which would give it away, unless both fall in one second.
+		const inOneSecond = "SET timestamp = 1700000000; "
+		db := s.Database(t, likeTables(manyTables)+inOneSecond+`CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1), (2);
 			CREATE TABLE child (id INT PRIMARY KEY, p INT, CONSTRAINT fk FOREIGN KEY (p) REFERENCES parent (id) ON DELETE CASCADE);
-			INSERT INTO child VALUES (1, 1), (2, 2)`)
+			INSERT INTO child VALUES (1, 1), (2, 2); SET timestamp = DEFAULT`)
 		const age = 500 * time.Millisecond
 		view := openView(t, s.URL(db), live.Options{Connections: 1, Limits: rowproof.Limits{MaxViewAge: age}}.DefiningLate())
 		opened := time.Now()
-		s.Exec(t, "USE "+db+"; DELETE FROM parent WHERE id = 1; SET sql_log_bin = 0; ALTER TABLE child DROP FOREIGN KEY fk; SET sql_log_bin = 1")
+		s.Exec(t, "USE "+db+"; DELETE FROM parent WHERE id = 1; "+inOneSecond+
+			"SET sql_log_bin = 0; ALTER TABLE child DROP FOREIGN KEY fk; SET sql_log_bin = 1, timestamp = DEFAULT")
 		time.Sleep(2 * age)
 		assert.False(t, view.OpenedAfter(t.Context(), opened))
 		got, err := view.Checksum(t.Context())
