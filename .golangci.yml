@@ -35,7 +35,7 @@ linters:
         - name: package-comments
         - name: unused-parameter
         - name: var-naming
-    # Each folder may import only what is listed for it. docs/architecture.md gives the reasons.
+    # Each folder may import only what is listed for it. docs/internals/architecture.md gives the reasons.
     depguard:
       rules:
         public-types:

@@ -44,7 +44,7 @@ test-week:
 	@ROWPROOF_TEST_ROUNDS=500 sh scripts/test.sh all -v -timeout 3h -run TestARandomWeek ./verify
 
 bench: build
-	@sh scripts/bench.sh -chart docs/performance.svg $(BENCH)
+	@sh scripts/bench.sh -chart docs/reference/performance.svg $(BENCH)
 
 # The writer of Iceberg tables is a module of its own.
 lint:

@@ -148,7 +148,7 @@ func dumpedNow(t *testing.T, s *testserver.Server, dump string) {
 func manual(t *testing.T) map[string]string {
 	t.Helper()
 	pages := map[string]string{}
-	for _, pattern := range []string{"*.md", "*/*.md"} {
+	for _, pattern := range []string{"*.md", "*/*.md", "docs/*/*.md"} {
 		paths, err := filepath.Glob(fixture.Path(pattern))
 		require.NoError(t, err)
 		for _, path := range paths {

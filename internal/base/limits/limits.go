@@ -8,7 +8,7 @@ import (
 
 const unlimited = math.MaxUint64
 
-// Each is above real use. docs/limits.md lists them.
+// Each is above real use. docs/reference/limits.md lists them.
 const (
 	// Value is the most that MySQL's protocol carries, and so bounds a row too.
 	Value = 1 << 30

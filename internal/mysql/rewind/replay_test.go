@@ -162,7 +162,7 @@ func TestARecordedLogGivesBackTheServersRows(t *testing.T) {
 			for way, plan := range replays {
 				t.Run(c.name+"/"+way, func(t *testing.T) {
 					r := log.cases[c.name]
-					require.Equal(t, c.setup+c.change, r.Setup+r.Change, "record the logs again, as docs/testing.md says")
+					require.Equal(t, c.setup+c.change, r.Setup+r.Change, "record the logs again, as docs/internals/testing.md says")
 					require.NotEqual(t, r.Before.Rows, r.After.Rows)
 					events := log.file[r.Before.At.Offset:r.After.At.Offset]
 					require.True(t, bytes.Contains(events, []byte(c.logged)), "the server did not log %s", c.logged)

@@ -10,7 +10,7 @@ import (
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
 )
 
-// The digests are those of the C library libxxhash, by the definition in docs/digest.md.
+// The digests are those of the C library libxxhash, by the definition in docs/reference/digest.md.
 func TestAGeneratedColumnsDigestKeepsItsBytes(t *testing.T) {
 	g := rowsum.NewGenerated(1, []rowproof.Column{{Name: "a", Type: "varbinary(3)"}, {Name: "f", Type: "float"}})
 	for _, row := range []rowproof.Row{

@@ -20,7 +20,7 @@ import (
 	"github.com/rowproof/rowproof/internal/store"
 )
 
-// client makes every request that goes to a bucket. The policy in docs/s3.md must allow each.
+// client makes every request that goes to a bucket. The policy in docs/reference/s3.md must allow each.
 type client struct {
 	api    *s3.Client
 	bucket string

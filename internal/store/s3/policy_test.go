@@ -42,7 +42,7 @@ func actionsOf(r *http.Request) []string {
 
 // documentedActions gives the actions of the manual's policy, in the statements whose Sid has a prefix.
 func documentedActions(t *testing.T, sidPrefix string) (actions []string) {
-	page, err := os.ReadFile("../../../docs/s3.md")
+	page, err := os.ReadFile("../../../docs/reference/s3.md")
 	require.NoError(t, err)
 	_, text, _ := strings.Cut(string(page), "```json\n")
 	text, _, _ = strings.Cut(text, "```")
