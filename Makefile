@@ -1,4 +1,4 @@
-.PHONY: build dist dist-check demo test test-all test-mariadb test-race test-busy test-week bench lint
+.PHONY: build dist dist-check demo demo-cdc test test-all test-mariadb test-race test-busy test-week bench lint
 
 # Without .git of its own, as in a source archive, git would describe some outer repository.
 VERSION := $(shell test -e .git && git describe --tags --match 'v[0-9]*' --always --dirty)
@@ -19,6 +19,9 @@ dist-check:
 
 demo: build
 	@sh scripts/demo.sh
+
+demo-cdc: build
+	@sh scripts/demo-cdc.sh
 
 test:
 	@sh scripts/test.sh
