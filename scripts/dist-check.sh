@@ -15,13 +15,17 @@ cmp dist/SHA256SUMS "$work/first"
 (cd dist && sha256sum --check --strict SHA256SUMS)
 
 tar -xzf "dist/$name.tar.gz" -C "$work"
-dump=$PWD/examples/shop-dump
+checkout=$PWD
 cd "$work/$name"
 set -x
 test "$(./rowproof --version)" = "rowproof version $version"
-for file in LICENSE THIRD_PARTY_LICENSES README.md man/man1/rowproof.1 man/man1/rowproof-verify.1; do
+for file in LICENSE THIRD_PARTY_LICENSES README.md docs/backup.md man/man1/rowproof.1 man/man1/rowproof-verify.1; do
 	test -s $file
 done
 ./rowproof completion bash | cmp - completions/rowproof.bash
-./rowproof baseline "$dump" snapshot
-./rowproof verify snapshot --source "$dump"
+./rowproof baseline examples/shop-dump snapshot
+./rowproof verify snapshot --source examples/shop-dump
+
+# The manual's jobs, done with the packed program.
+cd "$checkout"
+ROWPROOF_TEST_INSTALLED=$work/$name/rowproof sh scripts/test.sh -run TestTheJob ./cmd/rowproof

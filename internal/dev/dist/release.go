@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,12 +75,12 @@ func (r release) pack(ctx context.Context, t target, shared []file) (name string
 
 // documents gives the files that are the same for every target.
 func (r release) documents(ctx context.Context) (files []file, err error) {
-	for _, name := range []string{"LICENSE", "README.md"} {
-		text, err := os.ReadFile(name)
+	for _, path := range []string{"LICENSE", "README.md", "CHANGELOG.md", "docs", "examples"} {
+		found, err := readTree(path)
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, file{name, plain, text})
+		files = append(files, found...)
 	}
 	for _, c := range []struct{ shell, name string }{{"bash", "rowproof.bash"}, {"zsh", "_rowproof"}, {"fish", "rowproof.fish"}, {"powershell", "rowproof.ps1"}} {
 		var script, log bytes.Buffer
@@ -89,4 +90,17 @@ func (r release) documents(ctx context.Context) (files []file, err error) {
 		files = append(files, file{"completions/" + c.name, plain, script.Bytes()})
 	}
 	return append(files, r.manual(cli.Commands())...), nil
+}
+
+// readTree gives a file, or all those in a folder, in the order of their names.
+func readTree(root string) (files []file, err error) {
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		files = append(files, file{filepath.ToSlash(path), plain, content})
+		return err
+	})
+	return files, err
 }
