@@ -61,9 +61,10 @@ if [ -z "${ROWPROOF_TEST_WEED:-}" ]; then
 	export ROWPROOF_TEST_WEED
 fi
 
+ROWPROOF_TEST_MYSQL_CLIENT=${ROWPROOF_TEST_MYSQL_CLIENT:-$(sh scripts/install.sh client-8.4.2 mysql-client=8.4.2)/mysql}
 ROWPROOF_TEST_AZURITE=${ROWPROOF_TEST_AZURITE:-$(sh scripts/emulator.sh azurite)}
 ROWPROOF_TEST_FAKE_GCS=${ROWPROOF_TEST_FAKE_GCS:-$(sh scripts/emulator.sh fake-gcs-server)}
-export ROWPROOF_TEST_AZURITE ROWPROOF_TEST_FAKE_GCS
+export ROWPROOF_TEST_MYSQL_CLIENT ROWPROOF_TEST_AZURITE ROWPROOF_TEST_FAKE_GCS
 
 if [ -z "${ROWPROOF_TEST_POSTGRES:-}" ]; then
 	# It refuses to run as root, and no other user can reach root's home folder.

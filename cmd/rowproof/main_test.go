@@ -25,6 +25,9 @@ const asCommand = "ROWPROOF_TEST_AS_COMMAND"
 
 var fleet testserver.Fleet
 
+// usersEnvironment is the environment before TestMain changes it.
+var usersEnvironment = os.Environ()
+
 // TestMain lets the test binary stand in for the command, so that tests see real signals and exit codes.
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
