@@ -30,6 +30,11 @@ type Report struct {
 	// Reason and Detail are set for a verdict that no table accounts for: a stale snapshot.
 	Reason Reason `json:"reason,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	// StartedAt is when the run began, in UTC.
+	StartedAt time.Time `json:"started_at,omitzero"`
+	// Source and Target are what was compared. A side that was not opened is nil.
+	Source *Side `json:"source,omitempty"`
+	Target *Side `json:"target,omitempty"`
 	// Snapshot is the one that was verified.
 	Snapshot *Snapshot `json:"snapshot,omitempty"`
 	// Equal is true only for a match in ModeFull, at one moment. It is still under each table's rules, filter and skipped columns.
@@ -58,6 +63,15 @@ type Report struct {
 	// Error is why no table was checked.
 	Error  string        `json:"error,omitempty"`
 	Tables []TableReport `json:"tables"`
+}
+
+// Side says what one side of a run is.
+type Side struct {
+	// Address is a path, or a server and its database with no user, password or option. It is
+	// for people, and its form may change. It is empty for rows that a program supplied.
+	Address string `json:"address,omitempty"`
+	// Database is set if each side has one database, and their names differ.
+	Database string `json:"database,omitempty"`
 }
 
 // Snapshot says where a snapshot is, and when its data is from.

@@ -41,6 +41,10 @@ func (t *table) conclude() diff.TableReport {
 // describeSides adds each side's name, notes and caveats to the report.
 func (t *table) describeSides() {
 	t.report.TableName = t.name
+	onlyInTarget := !t.has[source] && t.sides[source] == nil
+	if onlyInTarget && t.names[target].Schema != "" {
+		t.report.TableName = t.names[target]
+	}
 	isRenamed := t.names[source].Table != t.names[target].Table || t.mappedBy != ""
 	if isRenamed && !t.unnamed[source] && !t.unnamed[target] {
 		t.report.TargetTable = t.names[target].String()

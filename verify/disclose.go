@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/base/secret"
@@ -39,6 +40,11 @@ func (r *run) disclose(report *diff.Report, err error) error {
 	}
 	for _, text := range messagesOf(report) {
 		*text = hide(*text)
+	}
+	for _, side := range []*diff.Side{report.Source, report.Target} {
+		if side != nil { // the slash makes the last level of a path a folder, which may be a partition's
+			side.Address = strings.TrimSuffix(hide(side.Address+"/"), "/")
+		}
 	}
 	for i := range report.Tables {
 		t := &report.Tables[i]

@@ -226,10 +226,7 @@ func someOf(names []rowproof.TableName) string {
 
 // pairByName also gives each side's tables that the other was never meant to hold.
 func (r *run) pairByName(catalogs [2]rows.Catalog) (pairs []pairing, outside [2][]rowproof.TableName, err error) {
-	renamed := renamedDatabase(catalogs)
-	if renamed[source] != renamed[target] {
-		r.notes = append(r.notes, fmt.Sprintf("the source's database %s was compared with the target's %s", renamed[source], renamed[target]))
-	}
+	r.renamed = renamedDatabase(catalogs)
 	tables, err := r.findPartners(catalogs)
 	if err != nil {
 		return nil, outside, err

@@ -46,6 +46,8 @@ type run struct {
 	sides  [2]*side
 	tables []*table
 	repair *repairPlan
+	// renamed is as [renamedDatabase] gives it, if the tables were paired by name.
+	renamed [2]string
 	// leavesOutTables is set if the options keep the run from a table that it would otherwise check.
 	leavesOutTables bool
 	// unclear are the columns that need --as.
@@ -248,6 +250,9 @@ func (r *run) report(ctx context.Context, err error) (diff.Report, error) {
 		report.Close()
 		report, err = verdict.Failed(r.check, errScript.Error()), errScript
 	}
+	report.StartedAt = r.began.UTC().Truncate(time.Second)
+	report.Source = r.nameSide(source)
+	report.Target = r.nameSide(target)
 	err = r.disclose(&report, err)
 	report.ElapsedSeconds = time.Since(r.began).Round(time.Millisecond).Seconds()
 	return report, err

@@ -29,6 +29,8 @@ const mostHolds = 3
 type side struct {
 	rows.Source
 	about rows.About
+	// label is its address, as a report may show it.
+	label string
 	// catalog is the one from which the tables were paired.
 	catalog rows.Catalog
 	// view is nil until the side is held. held are the tables that were asked for then.
@@ -51,8 +53,17 @@ func (r *run) open(ctx context.Context, which int, given Side) error {
 	if err != nil {
 		return err
 	}
-	r.sides[which] = &side{Source: opened, about: opened.About()}
+	r.sides[which] = &side{Source: opened, about: opened.About(), label: locate.Parse(given.Address).Label()}
 	return nil
+}
+
+// nameSide tells the report what a side is. It gives nil for a side that was never opened,
+// since any part of an address that could not be read may be its password.
+func (r *run) nameSide(which int) *diff.Side {
+	if r.sides[which] == nil {
+		return nil
+	}
+	return &diff.Side{Address: r.sides[which].label, Database: r.renamed[which]}
 }
 
 func (r *run) openSource(ctx context.Context, which int, given Side) (rows.Source, error) {

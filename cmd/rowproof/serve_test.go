@@ -46,6 +46,7 @@ func TestTheServerReportsWhatTheCommandDoes(t *testing.T) {
 	timeless := func(text string) (report map[string]any) {
 		require.NoError(t, json.Unmarshal([]byte(text), &report))
 		delete(report, "elapsed_seconds")
+		delete(report, "started_at")
 		return report
 	}
 	for _, c := range []struct {

@@ -35,6 +35,9 @@ func Preamble(r *diff.Report) []Fact {
 	if s := r.Snapshot; s != nil && !s.DataTime.IsZero() {
 		lines.add(TargetName(r), s.Path+", with data from "+s.DataTime.Format(time.RFC3339))
 	}
+	if r.Source != nil && r.Target != nil && r.Source.Database != r.Target.Database {
+		lines.add("databases", r.Source.Database+" was compared with "+r.Target.Database)
+	}
 	for _, f := range r.Files {
 		lines.add("", damage(f))
 	}

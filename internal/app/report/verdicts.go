@@ -80,10 +80,14 @@ func styleOf(v diff.Verdict) style {
 	}
 }
 
-// Percent keeps three digits of a share, so that a small one is never 0%.
+// Percent keeps three digits of a share, and more where those would make 100% of less. A small share is never 0%.
 func Percent(share float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(100*share, 'g', 3, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64) + "%"
+	for digits := 3; ; digits++ {
+		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(100*share, 'g', digits, 64), 64)
+		if rounded != 100 || 100*share >= 100 {
+			return strconv.FormatFloat(rounded, 'f', -1, 64) + "%"
+		}
+	}
 }
 
 // headline never lets a partial match read as a whole one.
