@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
 
@@ -85,7 +87,7 @@ func newestWhole(all []candidate, needed Scope) (chosen candidate, passedOver []
 	// A series that has nothing of this run's is another job's.
 	newer := slices.DeleteFunc(slices.Clone(all[len(all)-len(passedOver):]), func(c candidate) bool { return !slices.ContainsFunc(c.tables, isNeeded) })
 	if isSeries(newer) {
-		return candidate{}, nil, fmt.Errorf("the %d newest snapshots are narrower than an older one, so it is unclear which to check: %s", len(newer), passedOver[0])
+		return candidate{}, nil, fmt.Errorf("the %d newest snapshots have fewer tables than an older one, so it is unclear which to check: %s", len(newer), passedOver[0])
 	}
 	return all[len(all)-len(passedOver)-1], passedOver, nil
 }
@@ -133,11 +135,32 @@ func (c candidate) whyNarrower(earlier []candidate, seriesLength func(candidate)
 		}
 		needed := slices.DeleteFunc(slices.Clone(older.tables), func(name rowproof.TableName) bool { return !isNeeded(name) })
 		if left := c.leavesOut(needed); len(left) > 0 {
-			return fmt.Sprintf("--latest passed over the newer %s, which leaves out %d of the tables of %s, such as %s; if that is meant, give this run the same --table or --exclude",
-				c.dir, len(left), older.dir, left[0])
+			return fmt.Sprintf("--latest passed over the newer %s, which leaves out %d of the tables of %s, such as %s. To check the newer snapshot: %s",
+				c.dir, len(left), older.dir, left[0], c.flagsWithout(left))
 		}
 	}
 	return ""
+}
+
+// flagsWithout gives the flags of a run that does not need the tables which the snapshot leaves out.
+func (c candidate) flagsWithout(left []rowproof.TableName) string {
+	const mostNamed = 8
+	var flags []string
+	for _, text := range c.scope.Tables {
+		flags = append(flags, "--table "+shell.Word(text))
+	}
+	for _, text := range c.scope.Exclude {
+		flags = append(flags, "--exclude "+shell.Word(text))
+	}
+	if flags != nil && len(left) > mostNamed {
+		return strings.Join(flags, " ")
+	}
+	// An --exclude narrows a run that has its own --table too, which another --table would widen.
+	flags = nil
+	for _, name := range left {
+		flags = append(flags, "--exclude "+shell.Word(name.String()))
+	}
+	return strings.Join(flags, " ")
 }
 
 // leavesOut gives those of the tables that the snapshot was not meant to hold.

@@ -102,7 +102,7 @@ func Create(ctx context.Context, source, out string, opts Options) (*Manifest, e
 		return manifest, nil
 	case opts.Resume && !errors.Is(err, errNothingToResume) && w.leaveCheckpoint(ctx):
 		dir.Drop()
-		return nil, fmt.Errorf("%w; the finished files are kept, and the same command continues from them", err)
+		return nil, fmt.Errorf("%w\nthe finished files are kept. Run the same command again to continue from them", err)
 	}
 	dir.Abandon(ctx)
 	return nil, err
@@ -136,7 +136,7 @@ func (w *snapshotWriter) fill(ctx context.Context, address string, left *leftove
 	}
 	text = append(text, '\n')
 	if err := checkReadable(text); err != nil {
-		return nil, fmt.Errorf("the manifest could not be read back: %w; take the tables in several snapshots, with --table", err)
+		return nil, fmt.Errorf("the manifest could not be read back: %w. Split the tables among several snapshots", err)
 	}
 	if err := w.dir.Flush(ctx); err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ func CreateDated(ctx context.Context, source, parent string, opts Options) (dir 
 		return "", nil, err
 	}
 	if isSnapshot {
-		return "", nil, fmt.Errorf("%w: %s is a snapshot itself; with --dated, name the folder above it", ErrTaken, root)
+		return "", nil, fmt.Errorf("%w: %s is a snapshot itself, and cannot hold dated snapshots. Name the folder above it", ErrTaken, root)
 	}
 	if opts.Resume && locate.Parse(source).IsServer() {
 		dir, m, err := resumeDated(ctx, source, root, opts)
@@ -64,7 +64,7 @@ func createUnderNewName(ctx context.Context, source string, root store.Path, opt
 			return "", nil, err
 		}
 	}
-	return "", nil, fmt.Errorf("%w: other runs took each of %d names under %s; run again", ErrTaken, nameAttempts, root)
+	return "", nil, fmt.Errorf("%w: other runs took each of %d names under %s. Run again", ErrTaken, nameAttempts, root)
 }
 
 // resumeDated fails with errNothingToResume if a new snapshot has to be begun.

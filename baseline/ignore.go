@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/sql/ddl"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
@@ -75,7 +76,7 @@ func newProjection(table rowproof.Table, generated []rowproof.Column, patterns p
 	chosen := patterns.Select(everyColumn(table), table.TableName)
 	for _, name := range table.Key {
 		if slices.Contains(chosen, name) {
-			return nil, fmt.Errorf("--ignore-column matches %s, which is in the table's key; name another column, or leave the table out with --exclude", name)
+			return nil, fmt.Errorf("--ignore-column matches %s, which is in the table's key. To leave out the whole table: --exclude %s", name, shell.Word(table.TableName.String()))
 		}
 	}
 	p := new(projection)
@@ -103,7 +104,7 @@ func newProjection(table rowproof.Table, generated []rowproof.Column, patterns p
 		}
 	}
 	if !slices.Contains(p.keepsCell[:len(table.Columns)], true) {
-		return nil, errors.New("--ignore-column matches every column; leave the table out with --exclude")
+		return nil, fmt.Errorf("--ignore-column matches every column. To leave out the whole table: --exclude %s", shell.Word(table.TableName.String()))
 	}
 	return p, nil
 }

@@ -123,13 +123,13 @@ func surveyPlace(ctx context.Context, p place) *surveyed {
 	case p.hasManifest:
 		err = s.describe(ctx)
 	case p.lostManifest:
-		err = errors.New("it has a snapshot's files and no manifest.json; put that back from a copy, or delete the folder")
+		err = errors.New("the folder has a snapshot's files and no manifest.json. Put the manifest back from a copy")
 	case p.hasClaim:
 		s.State = StateUnfinished
-		s.Problem = "it is being written, or its run was killed; if no baseline is running, continue it with --resume, or delete the folder"
+		s.Problem = "the snapshot is being written, or its run was killed. To finish a killed run, repeat its baseline command with: --resume"
 	default:
 		s.State = StatePruning
-		s.Problem = "a prune began to remove it; the next prune removes the rest"
+		s.Problem = "a prune began to remove this snapshot. Run prune again to remove the rest"
 	}
 	if err != nil {
 		s.Entry = Entry{Path: s.Path, Name: s.Name, State: StateUnreadable, Problem: err.Error()}
@@ -174,7 +174,7 @@ func (s *surveyed) describe(ctx context.Context) error {
 	}
 	if look.lost != "" {
 		s.Proof = diff.OutcomeDamaged
-		s.Problem = look.lost + " is missing or has another size; rowproof verify says more"
+		s.Problem = look.lost + " is missing or has another size. Run rowproof verify on this snapshot for the details"
 	}
 	return err
 }

@@ -79,11 +79,11 @@ type File struct {
 func (m *Manifest) validate() error {
 	switch {
 	case m.FormatVersion > FormatVersion:
-		return fmt.Errorf("its format_version is %d, and this rowproof reads up to %d; upgrade rowproof", m.FormatVersion, FormatVersion)
+		return fmt.Errorf("its format_version is %d, and this rowproof reads up to %d. Upgrade rowproof", m.FormatVersion, FormatVersion)
 	case m.FormatVersion < 1:
 		return errors.New("it has no format_version, so rowproof did not write it")
 	case m.Origin != OriginDump && m.Origin != OriginLive:
-		return fmt.Errorf("its origin is %q", m.Origin)
+		return fmt.Errorf("its origin is %q, which is neither a dump nor a live server", m.Origin)
 	case len(m.Tables) == 0:
 		return errors.New("it lists no table")
 	}
@@ -125,7 +125,7 @@ func (t *Table) validate(paths map[string]bool) error {
 	for _, name := range t.IgnoredColumns {
 		isStored := slices.ContainsFunc(t.Columns, func(c rowproof.Column) bool { return strings.EqualFold(c.Name, name) })
 		if isStored || !slices.Contains(t.MissingColumns, name) {
-			return fmt.Errorf("it calls the column %s ignored, and does not lack that column", name)
+			return fmt.Errorf("the column %s is listed as ignored, but is not listed as missing", name)
 		}
 	}
 	for _, g := range t.GeneratedDigests {

@@ -24,7 +24,7 @@ func (p Policy) validate() error {
 		return errors.New("the number of snapshots to keep cannot be negative")
 	}
 	if max(p.Daily, p.Weekly, p.Monthly) == 0 {
-		return errors.New("there is no policy, so nothing is removed; give --keep-daily, --keep-weekly or --keep-monthly a number above 0")
+		return errors.New("there is no policy, so nothing is removed. To preview one that keeps a week of snapshots: --keep-daily 7 --dry-run")
 	}
 	return nil
 }

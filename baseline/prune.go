@@ -163,13 +163,13 @@ func (s *surveyed) whyLeftAlone(now time.Time) string {
 	case s.State == StatePruning:
 		return ""
 	case s.place.hasClaim:
-		return "its writer has not let go of it; if no baseline is running, delete its " + store.ClaimName
+		return "it is still marked as being written. If no baseline is running, delete its " + store.ClaimName
 	case s.Proof == diff.OutcomeUnknown:
 		return s.Problem
 	case s.DataTime.IsZero():
 		return "its manifest has no data_time, so its age is unknown"
 	case s.DataTime.After(now.Add(clockSlack)):
-		return "its data is dated " + s.DataTime.UTC().Format(time.RFC3339) + ", in the future; check the clocks"
+		return "its data is dated " + s.DataTime.UTC().Format(time.RFC3339) + ", in the future. Check the clocks"
 	}
 	return ""
 }

@@ -50,7 +50,7 @@ func (l *pruneLocks) lock(ctx context.Context, folder string) {
 	claimed, err := dir.Join(layout.PruneLockName).Claim(ctx, store.Rules{Seal: layout.ManifestName, Ours: noFile})
 	switch {
 	case errors.Is(err, store.ErrTaken):
-		l.failed[folder] = fmt.Errorf("another prune is at work in %s; run again when it has ended, or if none is running, delete %s there", dir, layout.PruneLockName)
+		l.failed[folder] = fmt.Errorf("another prune is at work in %s. If none is running, delete %s there", dir, layout.PruneLockName)
 	case err != nil:
 		l.failed[folder] = fmt.Errorf("lock %s: %w", dir, err)
 	default:
@@ -67,7 +67,7 @@ func (l *pruneLocks) check(s *surveyed) error {
 	case l.failed[folder] != nil:
 		return l.failed[folder]
 	}
-	return errors.New("its folder changed while the prune began; run again")
+	return errors.New("its folder changed while the prune began. Run again")
 }
 
 func (l *pruneLocks) release(ctx context.Context) {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 
 	"github.com/rowproof/rowproof/internal/base/limits"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/format/layout"
 	"github.com/rowproof/rowproof/internal/format/mydumper"
 	"github.com/rowproof/rowproof/internal/source/locate"
@@ -34,7 +35,7 @@ func parseFolder(what, dir string) (store.Path, error) {
 	address := locate.Parse(dir)
 	p, err := address.Path()
 	if err == nil && (dir == "" || address.IsServer()) {
-		return p, fmt.Errorf("the %s must be a folder's path or an s3://, gs:// or az:// address, and is empty or another address; check the order of the arguments", what)
+		return p, fmt.Errorf("the %s must be a folder's path or an s3://, gs:// or az:// address, and is neither. Check the order of the arguments", what)
 	}
 	return p, err
 }
@@ -48,13 +49,13 @@ func readManifest(ctx context.Context, dir store.Path) (m Manifest, err error) {
 		return m, err
 	}
 	if err := limits.CheckJSON(text); err != nil {
-		return m, fmt.Errorf("%s cannot be used: %w; restore it from a copy", name, err)
+		return m, fmt.Errorf("%s cannot be used: %w. Restore the file from a copy", name, err)
 	}
 	err = json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &m)
 	if err == nil || m.FormatVersion > FormatVersion {
 		err = m.validate()
 	} else if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		err = fmt.Errorf("byte %d: %w; restore it from a copy", syntax.Offset, err)
+		err = fmt.Errorf("byte %d: %w. Restore the file from a copy", syntax.Offset, err)
 	}
 	if err != nil {
 		return m, fmt.Errorf("%s cannot be used: %w", name, err)
@@ -70,11 +71,11 @@ func explainNoManifest(ctx context.Context, dir store.Path) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("there is no folder %s: %w", dir, fs.ErrNotExist)
 	case err == nil && !info.IsDir:
-		return fmt.Errorf("%s is a file; name the snapshot's folder, which holds %s", dir, layout.ManifestName)
+		return fmt.Errorf("%s is a file. Name the snapshot's folder, which holds %s", dir, layout.ManifestName)
 	case claimed:
-		return fmt.Errorf("%s is an unfinished snapshot; if rowproof baseline is no longer running, run it again, with --resume to keep its finished files", dir)
+		return fmt.Errorf("%s is an unfinished snapshot. To finish a killed run, repeat its baseline command with: --resume", dir)
 	case dump:
-		return fmt.Errorf("%s is a dump, not a snapshot; make one from it with rowproof baseline", dir)
+		return fmt.Errorf("%s is a dump, not a snapshot. Make a snapshot of it: rowproof baseline %s NEW_FOLDER", dir, shell.Word(dir.String()))
 	}
 	return fmt.Errorf("%s has no %s, so it is not a finished snapshot", dir, layout.ManifestName)
 }

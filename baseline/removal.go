@@ -51,7 +51,7 @@ func (r removal) carryOut(ctx context.Context, d *Decision) error {
 	}
 	left, err := firstFile(ctx, r.snapshot.place.dir.Fresh(), ".")
 	if left != "" {
-		d.Warning = "its folder stays, for what the manifest did not list, such as " + left
+		d.Warning = "its folder stays, since it has files that the manifest did not list, such as " + left
 	}
 	return err
 }
@@ -136,7 +136,7 @@ func readPruningNote(ctx context.Context, dir store.Path) ([]File, error) {
 		err = m.validate()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be used: %w; delete the folder by hand", name, err)
+		return nil, fmt.Errorf("%s cannot be used: %w. Delete the folder by hand", name, err)
 	}
 	return m.files(), nil
 }

@@ -39,7 +39,7 @@ func (l *leftovers) salvage(ctx context.Context) (map[string]bool, error) {
 	name := layout.CheckpointName(number)
 	text, err := l.dir.Join(name).ReadFile(ctx, limits.Manifest)
 	if err != nil {
-		return nil, fmt.Errorf("%w; without --resume, the snapshot starts over", err)
+		return nil, fmt.Errorf("%w. To start the snapshot over: --resume=false", err)
 	}
 	earlier, err := parseCheckpoint(text)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
 
@@ -14,6 +15,8 @@ import (
 // A shadow is half a copy that is about to be renamed or dropped, so it could be neither restored nor verified.
 type selection struct {
 	tables, shadows []rowproof.TableName
+	// asked are the scope's own patterns of tables.
+	asked []string
 }
 
 func selectTables(scope rowproof.Scope, all []rowproof.TableName) (s selection, _ error) {
@@ -25,6 +28,7 @@ func selectTables(scope rowproof.Scope, all []rowproof.TableName) (s selection, 
 	if err != nil {
 		return s, err
 	}
+	s.asked = scope.Tables
 	for _, name := range chosen {
 		if shadows[name] {
 			s.shadows = append(s.shadows, name)
@@ -61,5 +65,14 @@ func (s selection) caveat() string {
 	if len(names) > most {
 		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
 	}
-	return "the shadow tables of an online migration are left out: " + strings.Join(names, ", ") + "; to keep one, name it with --table"
+	return "the shadow tables of an online migration are left out: " + strings.Join(names, ", ") + ". To keep one, give baseline: " + s.flagsToKeep(s.shadows[0])
+}
+
+// flagsToKeep names the other tables too, since a first --table would leave them out.
+func (s selection) flagsToKeep(shadow rowproof.TableName) string {
+	flags := "--table " + shell.Word(shadow.String())
+	if len(s.asked) > 0 {
+		return flags
+	}
+	return "--table '*' " + flags
 }

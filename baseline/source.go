@@ -90,10 +90,10 @@ func openDump(ctx context.Context, address locate.Address, opts Options) (dumpte
 	if err != nil {
 		return nil, err
 	}
-	const advice = "the source must be a mydumper folder, a mysqldump file, or an address such as mysql://user:password@host/database"
+	const advice = "Name a mydumper folder, a mysqldump file, or a server, as in mysql://user:password@host/database"
 	info, err := place.Stat(ctx)
 	if err != nil {
-		return nil, errors.Join(err, errors.New(advice))
+		return nil, fmt.Errorf("%w. %s", err, advice)
 	}
 	if info.IsDir {
 		return mydumper.Open(ctx, place, dumpOptions)
@@ -103,7 +103,7 @@ func openDump(ctx context.Context, address locate.Address, opts Options) (dumpte
 		return nil, err
 	}
 	if !isDump {
-		return nil, fmt.Errorf("%s is a file that does not start as a dump does; %s", address, advice)
+		return nil, fmt.Errorf("%s is a file that does not start as a dump does. %s", address, advice)
 	}
 	return mysqldump.Open(ctx, place, dumpOptions)
 }
@@ -117,7 +117,7 @@ func sourceOfDump(dump dumptext.Dump, opts Options) (*source, error) {
 				scope.Exclude = append(slices.Clone(scope.Exclude), schema+".*")
 			}
 		}
-		scope.Schemas, caveats = own, []string{"the dump's system databases are left out; to keep one, name it with --table"}
+		scope.Schemas, caveats = own, []string{"the dump's system databases are left out. To keep them, give baseline: --table '*'"}
 	}
 	selected, err := selectTables(scope.Scope, dump.Tables())
 	tables := selected.tables

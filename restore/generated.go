@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/baseline"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
 	"github.com/rowproof/rowproof/internal/sql/pattern"
 	"github.com/rowproof/rowproof/internal/sql/sqltext"
@@ -56,8 +57,8 @@ func (p *plan) planGenerated(recompute []string) error {
 		}
 	}
 	if doubtful != nil {
-		return fmt.Errorf("these stored generated columns depend on the time zone in which each row was written, and the snapshot has no digest to prove them by; "+
-			"to compute them in UTC, use --recompute '%s'", strings.Join(doubtful, ","))
+		return fmt.Errorf("some stored generated columns depend on the time zone in which each row was written, and the snapshot has no digest to prove them by. "+
+			"To compute them in UTC: --recompute %s", shell.Word(strings.Join(doubtful, ",")))
 	}
 	return nil
 }
@@ -99,6 +100,6 @@ func (t *table) proveGenerated(held []rowsum.Sum) error {
 	if names == nil {
 		return nil
 	}
-	return fmt.Errorf("%w in the generated column %s, which the original computed in another time zone, sql_mode or version; to accept the new values, use --recompute '%s'",
-		ErrChanged, listSome(names), strings.Join(patterns, ","))
+	return fmt.Errorf("%w in the generated column %s, which the original server computed in another time zone, sql_mode or version. To accept the new values: --recompute %s",
+		ErrChanged, listSome(names), shell.Word(strings.Join(patterns, ",")))
 }

@@ -37,7 +37,7 @@ func TestAStoredGeneratedColumnThatComesOutOtherwiseLeavesNoTable(t *testing.T) 
 				_, dir := snapshotOfScript(t, s, script)
 				err := checkFailsCleanly(t, s, dir)
 				assert.ErrorIs(t, err, restore.ErrChanged)
-				assert.ErrorContains(t, err, "--recompute 't.g'")
+				assert.ErrorContains(t, err, ": --recompute t.g")
 
 				result := mustRestore(t, dir, s.URL(freeName(t, s)), restore.Options{Recompute: []string{"t.*"}})
 				assert.Equal(t, []string{"g"}, result.Tables[0].UnprovedColumns)
@@ -71,7 +71,7 @@ func TestAGeneratedColumnWithNoDigestIsUnprovedOrRefused(t *testing.T) {
 		_, dir := snapshotOfScript(t, s, zoned)
 		editManifest(t, dir, `"generated_digests"`, `"unknown"`)
 		err := checkFailsCleanly(t, s, dir)
-		assert.ErrorContains(t, err, "--recompute 't.g'")
+		assert.ErrorContains(t, err, ": --recompute t.g")
 		assert.NotErrorIs(t, err, restore.ErrChanged)
 
 		_, err = restore.Run(t.Context(), dir, s.URL(freeName(t, s)), restore.Options{Recompute: []string{"g", "paid"}})

@@ -23,7 +23,7 @@ func (r *run) tryObjects(ctx context.Context) error {
 	}
 	for _, t := range r.triggers {
 		if err := r.control.TryTrigger(ctx, t.Object, t.on.Table); err != nil {
-			return fmt.Errorf("create the %s: %w; %s", t.Object, err, adviceToSkip(t.Object.Object))
+			return r.cannotCreate(t.Object, err)
 		}
 	}
 	return nil
@@ -61,7 +61,7 @@ func (r *run) createInRounds(ctx context.Context, pending []*load.Object) (failu
 			if err == nil {
 				continue
 			}
-			failure := fmt.Errorf("create the %s: %w; %s", o, err, adviceToSkip(o.Object))
+			failure := r.cannotCreate(o, err)
 			if load.LacksDependency(err) {
 				waiting = append(waiting, o)
 				unmet = append(unmet, failure)

@@ -35,7 +35,7 @@ func TestObjectsComeBackAndWorkOnTheNewDatabaseAlone(t *testing.T) {
 		restored := freeName(t, s)
 		result := mustRestore(t, dir, s.URL(restored), restore.Options{})
 		assert.Len(t, result.Objects, 14)
-		assert.Equal(t, []string{"these events were enabled, and are restored disabled: " + restored + ".nightly; start each with ALTER EVENT ... ENABLE"}, result.Caveats)
+		assert.Equal(t, []string{"the events that were enabled are restored disabled. Start them when the server is ready: ALTER EVENT `" + restored + "`.`nightly` ENABLE"}, result.Caveats)
 		assert.Equal(t, []string{"DISABLED"}, query(t, s, "SELECT DISTINCT STATUS FROM information_schema.EVENTS WHERE EVENT_SCHEMA = '%s'", restored))
 		described := describe(t, s, restored)
 		for i := range described { // the table that has the old database's name
@@ -193,7 +193,7 @@ func TestACopyThatBindsATableOfAnotherDatabaseSaysHowToFreeIt(t *testing.T) {
 	_, err := s.DB.ExecContext(t.Context(), "DELETE FROM "+other+".parent")
 	require.ErrorContains(t, err, "foreign key constraint fails")
 
-	_, remedy, found := strings.Cut(result.Caveats[len(result.Caveats)-1], "to free that table, run ")
+	_, remedy, found := strings.Cut(result.Caveats[len(result.Caveats)-1], "Drop the foreign key: ")
 	require.True(t, found, result.Caveats)
 	s.Exec(t, remedy+"; DELETE FROM "+other+".parent")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/baseline"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/mysql/load"
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/sql/ddl"
@@ -63,7 +64,7 @@ func newPlan(manifest *baseline.Manifest, into string, opts Options) (*plan, err
 	for i := range manifest.Tables {
 		if stored := &manifest.Tables[i]; slices.Contains(tables, stored.TableName) {
 			if err := p.addTable(stored); err != nil {
-				return nil, fmt.Errorf("%s: %w; leave it out with --exclude", stored.TableName, err)
+				return nil, fmt.Errorf("%s: %w. %s", stored.TableName, err, adviceToExclude(stored.TableName))
 			}
 		}
 	}
@@ -79,17 +80,11 @@ func newPlan(manifest *baseline.Manifest, into string, opts Options) (*plan, err
 	p.lacking = objects.Lacking
 	for _, stored := range objects.Defined {
 		if err := p.addObject(stored, opts.ResetDefiners); err != nil {
-			return nil, fmt.Errorf("the %s: %w; %s", stored, err, adviceToSkip(stored))
+			name := rowproof.TableName{Schema: stored.Schema, Table: stored.Name}
+			return nil, fmt.Errorf("the %s: %w. %s", stored, err, adviceToSkip(stored.Kind, name))
 		}
 	}
 	return p, nil
-}
-
-func adviceToSkip(o rowproof.Object) string {
-	if o.Kind == rowproof.ObjectTrigger {
-		return "to do without triggers, use --tables-only"
-	}
-	return "to do without it, use --exclude"
 }
 
 // choose applies the scope. A pattern may match a view, a routine or an event alone.
@@ -135,8 +130,8 @@ func (p *plan) addDatabases(tables []rowproof.TableName, objects []rowproof.Obje
 	}
 	schemas := used.Databases()
 	if into != "" && len(schemas) > 1 {
-		return fmt.Errorf("the snapshot has %d databases, and the address names one; choose with --table '%s.*', or name none to restore each under its own name",
-			len(schemas), pattern.Quote(schemas[0]))
+		return fmt.Errorf("the snapshot has %d databases, and the address names one. To restore one at a time: --table %s",
+			len(schemas), shell.Word(pattern.Quote(schemas[0])+".*"))
 	}
 	for _, schema := range schemas {
 		d := &database{move: p.newMove(schema, into)}

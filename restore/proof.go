@@ -45,7 +45,7 @@ func (t *table) prove(ctx context.Context, s *load.Session, idle sessions) error
 	case err != nil:
 		return fmt.Errorf("read it back: %w", err)
 	case held.text.Count() != t.stored.Rows:
-		return fmt.Errorf("%w: it holds %d rows, and the snapshot has %d", ErrChanged, held.text.Count(), t.stored.Rows)
+		return fmt.Errorf("%w: the table holds %d rows, and the snapshot has %d", ErrChanged, held.text.Count(), t.stored.Rows)
 	case held.text.Digest() == t.stored.Digest && held.exact.Digest() == t.decoded.exact.Digest():
 		return t.proveGenerated(held.generated.Sums)
 	}
@@ -53,7 +53,7 @@ func (t *table) prove(ctx context.Context, s *load.Session, idle sessions) error
 	if err != nil || changed == nil {
 		return errors.Join(fmt.Errorf("%w: its rows do not read back as the snapshot has them", ErrChanged), err)
 	}
-	return fmt.Errorf("%w in %s; restore to a server of the kind and version that the snapshot is of", ErrChanged, listSome(changed))
+	return fmt.Errorf("%w in %s. Restore to the kind and version of server that the snapshot was taken from", ErrChanged, listSome(changed))
 }
 
 // readAll shares the work with the sessions that have nothing left to load.

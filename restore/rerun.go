@@ -12,8 +12,6 @@ import (
 // Invariant: a run that finishes an earlier one takes nothing on that run's word,
 // since the database has been open to writes. It checks each table and object that it finds.
 
-const adviceForTheRest = "create the remaining objects with --table"
-
 // adoptPublished takes over an earlier run of the same restore that ended after its tables got their names.
 func (r *run) adoptPublished() bool {
 	work := r.work()
@@ -38,7 +36,7 @@ func (r *run) adoptPublished() bool {
 
 // proveAgain checks the tables and triggers that an earlier run has put in place.
 func (r *run) proveAgain(ctx context.Context) error {
-	r.notify("an earlier run has put the tables in place; proving them again, and finishing that run")
+	r.notify("an earlier run has put the tables in place, so this run proves them again and finishes that restore")
 	for _, c := range r.claims() {
 		if err := r.control.DropProbes(ctx, c); err != nil {
 			return fmt.Errorf("remove what an earlier run left: %w", err)
@@ -51,7 +49,7 @@ func (r *run) proveAgain(ctx context.Context) error {
 	}
 	err := r.fillAndProve(ctx)
 	if errors.Is(err, ErrChanged) { // it was a user, and not the server
-		return fmt.Errorf("%w, and a table has been written to since an earlier run put it in place; %s", ErrExists, adviceForTheRest)
+		return fmt.Errorf("%w, and a table has been written to since an earlier run put it in place%s", ErrExists, r.adviceForTheRest())
 	}
 	return err
 }
@@ -73,11 +71,11 @@ func (r *run) checkTriggers(ctx context.Context, t *table) error {
 		return fmt.Errorf("list its triggers: %w", err)
 	}
 	if !hasInOrder(held, names) {
-		return fmt.Errorf("%w, and its triggers have changed since an earlier run put it in place; %s", ErrExists, adviceForTheRest)
+		return fmt.Errorf("%w, and its triggers have changed since an earlier run put it in place%s", ErrExists, r.adviceForTheRest())
 	}
 	for _, o := range own {
 		if err := r.checkSame(ctx, o, t.Table); err != nil {
-			return fmt.Errorf("the %s: %w; %s", o, err, adviceForTheRest)
+			return fmt.Errorf("the %s: %w%s", o, err, r.adviceForTheRest())
 		}
 	}
 	return nil
@@ -101,7 +99,7 @@ func hasInOrder(lists map[string][]string, names []string) bool {
 func (r *run) checkSame(ctx context.Context, o *load.Object, on *load.Table) error {
 	same, err := r.control.HasSame(ctx, r.databaseOf(o).claim, o, on)
 	if err != nil {
-		return fmt.Errorf("its name is taken, and the two could not be compared: %w", err)
+		return fmt.Errorf("the server has an object of that name, which could not be compared with the snapshot's: %w", err)
 	}
 	if !same {
 		return fmt.Errorf("%w, and the server has another definition under its name", ErrExists)

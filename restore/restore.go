@@ -6,7 +6,7 @@ package restore
 import (
 	"context"
 	"errors"
-	"strings"
+	"fmt"
 	"time"
 
 	"github.com/rowproof/rowproof"
@@ -92,8 +92,7 @@ func Run(ctx context.Context, dir, target string, opts Options) (*Result, error)
 	}
 	address, err := conn.ParseAddress(target)
 	if err != nil {
-		// Every other address that rowproof reads is a source's.
-		return nil, errors.New(strings.ReplaceAll(err.Error(), "the source", "the target"))
+		return nil, fmt.Errorf("the target: %w", err)
 	}
 	folder, err := locate.Parse(dir).Path()
 	if err != nil {

@@ -69,10 +69,10 @@ func (p *plan) addTableCaveats(t *table) {
 		p.caveat("%s: the generated column %s has other values than in the original, as --recompute allows", t.Name, sqltext.Name(column))
 	}
 	for _, column := range t.DoubtfulDefaults() {
-		p.caveat("%s: the default of %s has a ?, which is also how some servers print an emoji; check it", t.Name, sqltext.Name(column))
+		p.caveat("%s: the default of %s has a ?, which is also how some servers print an emoji. Check that default", t.Name, sqltext.Name(column))
 	}
 	if strings.ContainsRune(t.stored.CreateTable, utf8.RuneError) {
-		p.caveat("%s: its definition had bytes that are not UTF-8, which a manifest cannot hold; check its defaults and labels", t.Name)
+		p.caveat("%s: its definition had bytes that are not UTF-8, which a manifest cannot hold. Check its defaults and labels", t.Name)
 	}
 	if own := t.stored.Position; own != nil && p.manifest.Position.Exact {
 		p.caveat("%s was not read at the snapshot's position, so a replay from there may be wrong for it", t.Name)
@@ -85,20 +85,20 @@ func (p *plan) addTableCaveats(t *table) {
 		if restored {
 			continue
 		}
-		p.caveat("%s has a foreign key to %s, which is not part of this restore; its rows were not checked against that table", t.Name, parent)
+		p.caveat("%s has a foreign key to %s, which is not part of this restore, so its rows were not checked against that table", t.Name, parent)
 		if move := t.database.move; move.From != move.To && parent.Schema != move.To {
-			p.caveat("%s is a copy, but its foreign key can block or slow deletes and updates in %s; to free that table, run ALTER TABLE %s DROP FOREIGN KEY %s",
+			p.caveat("%s is a copy, but its foreign key can block or slow deletes and updates in %s. Drop the foreign key: ALTER TABLE %s DROP FOREIGN KEY %s",
 				t.Name, parent, sqltext.Table(t.Name.Schema, t.Name.Table), sqltext.Name(key.Name))
 		}
 	}
 }
 
 func (p *plan) addObjectCaveats() {
-	var enabled, expired, modeless, recollated []string
+	var enabling, expired, modeless, recollated []string
 	for _, o := range p.allObjects() {
 		name := rowproof.TableName{Schema: o.Schema, Table: o.Name}.String()
 		if o.WasEnabled {
-			enabled = append(enabled, name)
+			enabling = append(enabling, "ALTER EVENT "+sqltext.Table(o.Schema, o.Name)+" ENABLE")
 		}
 		if o.Expired {
 			expired = append(expired, name)
@@ -110,14 +110,16 @@ func (p *plan) addObjectCaveats() {
 			recollated = append(recollated, name)
 		}
 	}
+	if enabling != nil {
+		p.caveat("the events that were enabled are restored disabled. Start them when the server is ready: %s", strings.Join(enabling, "; "))
+	}
 	for _, each := range []struct {
 		names  []string
 		format string
 	}{
-		{enabled, "these events were enabled, and are restored disabled: %s; start each with ALTER EVENT ... ENABLE"},
 		{expired, "the time of these events has passed, so they have ON COMPLETION PRESERVE, without which the server drops them: %s"},
-		{modeless, "the dump did not record the sql_mode of these, or an event's time zone, so they have the server's: %s"},
-		{recollated, "these were created under another default collation than their database now has, and their variables take the new one: %s"},
+		{modeless, "the dump did not record the sql_mode of these objects, or an event's time zone, so they have the server's: %s"},
+		{recollated, "these objects were created under another default collation than their database now has, and their variables take the new one: %s"},
 	} {
 		if each.names != nil {
 			p.caveat(each.format, listSome(each.names))

@@ -56,7 +56,7 @@ func (r *run) restore(ctx context.Context) error {
 		err = r.control.Withdraw(ctx, r.claims()...)
 	}
 	if err != nil {
-		return errors.Join(err, errors.New("the tables are proved and in place, but the restore is not finished; the same command finishes it"))
+		return errors.Join(err, errors.New("the tables are proved and in place, but the restore is not finished. Remove the cause, and run the same command again"))
 	}
 	return nil
 }
@@ -120,7 +120,7 @@ func (r *run) checkNamesAreFree() error {
 	if taken == nil {
 		return nil
 	}
-	return fmt.Errorf("%w, and the server has %s; name another database in the address, or choose with --table", ErrExists, listSome(taken))
+	return fmt.Errorf("%w, and the server has %s. Name a new database in the address", ErrExists, listSome(taken))
 }
 
 // stake creates the databases, clears what dead runs left in them, and claims them.
@@ -187,7 +187,7 @@ func (r *run) publish(ctx context.Context) error {
 			return fmt.Errorf("create the %s: %w", t.Object, err)
 		}
 	}
-	r.notify("every table is proved; giving them their names")
+	r.notify("every table is proved, and now gets its name")
 	if err := r.control.Publish(ctx, r.claims(), tables); err != nil {
 		return fmt.Errorf("give the tables their names: %w", err)
 	}

@@ -52,7 +52,7 @@ func (s *sums) merge(other *sums) {
 func (p *plan) openTables(ctx context.Context, snapshot rows.View) (err error) {
 	for _, t := range p.tables {
 		if rowsum.TagOf(t.stored.Digest) != rowsum.Tag {
-			return fmt.Errorf("%s: its digest is of a version that this rowproof does not know; upgrade rowproof", t.stored.TableName)
+			return fmt.Errorf("%s: its digest is of a version that this rowproof does not know. Upgrade rowproof", t.stored.TableName)
 		}
 		if t.source, err = snapshot.Table(ctx, t.stored.TableName); err != nil {
 			return fmt.Errorf("%s: %w", t.stored.TableName, err)
@@ -70,7 +70,7 @@ func (p *plan) openTables(ctx context.Context, snapshot rows.View) (err error) {
 // classify gives the errors of a scan or a load their public kinds.
 func classify(err error) error {
 	if damage, damaged := errors.AsType[*rows.Damage](err); damaged {
-		return fmt.Errorf("%w: %w; use another copy of it", ErrDamaged, damage)
+		return fmt.Errorf("%w: %w. Restore from another copy of the snapshot", ErrDamaged, damage)
 	}
 	if change, changed := errors.AsType[*load.Change](err); changed {
 		return fmt.Errorf("%w: %w", ErrChanged, change)

@@ -74,7 +74,7 @@ func TestLatestPassesOverANarrowerSnapshot(t *testing.T) {
 				report, err = verify.Source(t.Context(), parent, c.source, opts)
 			}
 			if c.want == unclear {
-				require.ErrorContains(t, err, "--table or --exclude")
+				require.ErrorContains(t, err, "To check the newer snapshot: --exclude ")
 				return
 			}
 			require.NoError(t, err)

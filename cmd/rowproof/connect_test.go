@@ -128,8 +128,8 @@ func TestSSLModesMeanWhatTheyDoToTheMySQLClient(t *testing.T) {
 		{"", []string{secure, "--defaults-file", options("ssl-capath=" + dir)}},
 		{"not trusted", []string{secure, "--defaults-file", options("ssl-capath=" + fixture.Folder(t, map[string]string{"ca": contentOf(t, file("other-ca"))}))}},
 		{"revoked", []string{secure, "--ssl-ca", file("ca"), "--defaults-file", options("ssl-crl=x")}},
-		{"needs --ssl-ca", []string{secure, "--ssl-mode", "VERIFY_CA"}},
-		{"one of the two", []string{secure + "?tls=false", "--ssl-mode", "REQUIRED"}},
+		{"To name its file: --ssl-ca", []string{secure, "--ssl-mode", "VERIFY_CA"}},
+		{"TLS is set twice", []string{secure + "?tls=false", "--ssl-mode", "REQUIRED"}},
 	} {
 		p := run(t, 2*min(len(c.failure), 1), append([]string{"checksum", "--at", at}, c.args...)...)
 		assert.Contains(t, p.stderr.String(), c.failure, c.args)

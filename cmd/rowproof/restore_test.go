@@ -55,7 +55,7 @@ func TestAGeneratedColumnThatDiffersFailsUnlessItIsNamed(t *testing.T) {
 	snapshot := filepath.Join(t.TempDir(), "out")
 	run(t, 0, "baseline", s.URL(db), snapshot)
 	target := s.URL(s.Database(t, "DO 0"))
-	assert.Contains(t, run(t, 1, "restore", snapshot, target).stdout.String(), "--recompute 't.paid_on'")
+	assert.Contains(t, run(t, 1, "restore", snapshot, target).stdout.String(), ": --recompute t.paid_on\n")
 
 	metrics := filepath.Join(t.TempDir(), "restore.prom")
 	restored := run(t, 0, "restore", snapshot, target, "--recompute", "t.paid_on", "--metrics-file", metrics)

@@ -8,7 +8,7 @@ import (
 )
 
 // whyLater is why a row that has moved on since the source's position has no statement.
-const whyLater = "the row was written after the source's position"
+const whyLater = "the row was written after the source was read"
 
 // LaterWrites knows the rows that were written to the target after the source was read.
 type LaterWrites struct {

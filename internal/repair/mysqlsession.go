@@ -40,7 +40,7 @@ func (m mysql) frame(tables []*Table) frame {
 	if triggered := unseenTriggers(tables); triggered != "" {
 		f.before = append(f.before,
 			"SET @rowproof_triggers = EXISTS (SELECT 1 FROM information_schema.TRIGGERS WHERE "+triggered+");",
-			"SET sql_mode = IF(@rowproof_triggers, 'rowproof: the repair would fire triggers; see --repair-allow triggers', @@sql_mode);",
+			"SET sql_mode = IF(@rowproof_triggers, 'rowproof: the repair would fire triggers. To allow that: --repair-allow triggers', @@sql_mode);",
 			fmt.Sprintf(readOnlyIf, "@rowproof_triggers"))
 		f.after = append(f.after, liftGuard)
 	}

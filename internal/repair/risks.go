@@ -18,7 +18,7 @@ type Refusal struct {
 }
 
 func (r Refusal) String() string {
-	return fmt.Sprintf("%s; --repair-allow %s writes the statements all the same", r.Why, r.Risk)
+	return fmt.Sprintf("%s. To write the statements all the same: --repair-allow %s", r.Why, r.Risk)
 }
 
 // Conditions are what the statements of a table would meet in the target.
@@ -72,7 +72,7 @@ func (t *Table) refusals(sourceRows, targetRows int64) []Refusal {
 	}
 	refusals := slices.Clone(t.conditions.Refusals)
 	if t.deletesMost(sourceRows, targetRows) {
-		why := fmt.Sprintf("the repair would delete most of its rows (%d of %d), as when the source is a dump made with --no-data", t.deletedRows, targetRows)
+		why := fmt.Sprintf("the repair would delete most of the table's rows (%d of %d), as when the source is a dump made with --no-data", t.deletedRows, targetRows)
 		refusals = append(refusals, Refusal{diff.RiskMassDelete, why})
 	}
 	for _, trigger := range t.conditions.Triggers {

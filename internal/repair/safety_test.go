@@ -84,15 +84,15 @@ func TestWhatCannotBeRepairedIsListedAndCounted(t *testing.T) {
 		},
 		"a skipped column": {
 			people + "(1, 'a', 1), (2, 'a', 1)", people + "(2, 'b', 2), (3, 'a', 1)", diff.Options{IgnoreColumns: []string{"name"}},
-			[]string{`id = "1": an insert would lack name`, `id = "3": it may be the only copy of a row that cannot be inserted`}, []string{"2|b|1", "3|a|1"},
+			[]string{`id = "1": an insert would lack name`, `id = "3": this may be the only copy of a row that cannot be inserted`}, []string{"2|b|1", "3|a|1"},
 		},
 		"copies that differ in a skipped column": {
 			people + "(2, 'a', 1)", people + "(2, 'a', 1), (7, 'a', 2)", diff.Options{IgnoreColumns: []string{"id", "n"}},
-			[]string{`name = "a": its copies may differ in id, n`}, []string{"2|a|1", "7|a|2"},
+			[]string{`name = "a": the row's duplicates may differ in id, n`}, []string{"2|a|1", "7|a|2"},
 		},
 		"a skipped column and no key": {
 			loose + "(1, 'a', 1)", loose + "(1, 'a', 2)", diff.Options{IgnoreColumns: []string{"name"}},
-			[]string{`id = "1", n = "1": an insert would lack name`, `id = "1", n = "2": it may be the only copy of a row that cannot be inserted`}, []string{"1|a|2"},
+			[]string{`id = "1", n = "1": an insert would lack name`, `id = "1", n = "2": this may be the only copy of a row that cannot be inserted`}, []string{"1|a|2"},
 		},
 		"a filter that is not on the key": {
 			people + "(1, 'a', 1), (2, 'a', 9)", people + "(1, 'a', 9)", diff.Options{Where: "n > 5"},

@@ -54,12 +54,12 @@ func (t *Table) fill(ctx context.Context, side int, cells []cell) (unsafe, error
 			return nil
 		})
 		if found > 1 {
-			return "its copies are stored in different ways", err
+			return "the row's duplicates are stored in different ways", err
 		} else if found == 1 || err != nil {
 			return "", err
 		}
 	}
-	return "it cannot be found again", nil
+	return "the row cannot be found again", nil
 }
 
 func rawValue(class string, text []byte) mysqltext.Value {

@@ -88,7 +88,7 @@ func (t *Table) delete(c *rows) (string, unsafe) {
 		return "", why
 	}
 	if len(t.unread) > 0 && c.Rows[source] > 0 {
-		return "", unsafe("its copies may differ in " + strings.Join(t.unread, ", "))
+		return "", unsafe("the row's duplicates may differ in " + strings.Join(t.unread, ", "))
 	}
 	condition, why := t.match(c.cells[target], true)
 	if c.Keyed {
@@ -135,7 +135,7 @@ func (t *Table) insert(c *rows) (statements []string, _ unsafe) {
 	case len(t.unread) > 0:
 		return nil, unsafe("an insert would lack " + strings.Join(t.unread, ", "))
 	case c.Rows[source]-c.Rows[target] > mostCopies:
-		return nil, unsafe(fmt.Sprintf("the target lacks more than %d copies of it", mostCopies))
+		return nil, unsafe(fmt.Sprintf("the target lacks more than %d copies of the row", mostCopies))
 	}
 	literals, stored := make([]string, len(t.columns)), make([]cell, len(t.columns))
 	lenient := false

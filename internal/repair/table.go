@@ -18,7 +18,7 @@ const (
 )
 
 // whyKept is why a table has no deletes, if it keeps its rows.
-const whyKept = "it may be the only copy of a row that cannot be inserted"
+const whyKept = "this may be the only copy of a row that cannot be inserted"
 
 // Target is the table that statements are written for.
 type Target struct {
@@ -144,13 +144,13 @@ func (t *Table) add(ctx context.Context, change *compare.Change) (sql, why strin
 	c := &rows{Change: change}
 	phase, refusal := c.phase()
 	if change.Unproved {
-		refusal = "some of its cells are unproved"
+		refusal = "some of the row's cells are unproved"
 	}
 	if change.Hidden != "" {
 		refusal = unsafe("the target's " + change.Hidden + " may hold a plain value, which a statement would have to repeat")
 	}
 	if change.InFlight && t.target.Lags {
-		refusal = "changes to the row may be on their way; check it again when they have arrived"
+		refusal = "changes to the row may be on their way. Check again when they have arrived"
 	}
 	for side := 0; side < len(c.cells) && refusal == ""; side++ {
 		for _, text := range change.Cells[side] {

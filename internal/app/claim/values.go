@@ -61,7 +61,7 @@ func keyValue(v strictjson.Value) (any, error) {
 		if n, safe := number.Safe(); safe || err != nil {
 			return n, err
 		}
-		return nil, v.Fault(strictjson.Unsupported, "a number in a key must be an integer within ±%d; write any other as a string", int64(strictjson.MostSafe))
+		return nil, v.Fault(strictjson.Unsupported, "a number in a key must be an integer within ±%d. Write any other as a string", int64(strictjson.MostSafe))
 	}
 	return nil, v.Fault(strictjson.Unsupported, "a key holds strings, booleans and integers, and this is %s", v.Kind())
 }
@@ -81,5 +81,5 @@ func comparedValue(v strictjson.Value) ([]byte, error) {
 		number, err := v.Decimal()
 		return []byte(number.String()), err
 	}
-	return nil, v.Fault(strictjson.Unsupported, "%s cannot be compared; write it as a string, or leave the column out", v.Kind())
+	return nil, v.Fault(strictjson.Unsupported, "%s cannot be compared. Write it as a string", v.Kind())
 }

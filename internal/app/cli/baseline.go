@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/internal/app/report"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/source/locate"
 )
 
@@ -76,7 +77,8 @@ func (s *session) baseline(ctx context.Context, source, out string, flags baseli
 	}
 	// A column that comparisons pass over must not drop out of the backups as well.
 	if flags.ignored != nil && s.isShared("ignore-column") {
-		s.log.say(levelInfo, "ignore-column in a variable or the config file is for comparisons, so the snapshot holds those columns; to keep one out, type --ignore-column, or list it under baseline: ignore-columns in the file")
+		s.log.say(levelInfo, "ignore-column in a variable or the config file is for comparisons, so the snapshot holds those columns. "+
+			"To keep them out: --ignore-column "+shell.Word(strings.Join(flags.ignored, ",")))
 		flags.ignored = nil
 	}
 	// The flag adds to the file's list, so that typing one column does not let a secret back in.

@@ -53,6 +53,9 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		if err != nil && !s.loaded && cmd != root {
 			s.salvage(cmd, args)
 		}
+		if err != nil && cmd == root && !root.Flags().Parsed() {
+			return explainUnknownCommand(root, args[0], err)
+		}
 		return err
 	})
 	if ctx.Err() != nil && err != nil {
@@ -109,7 +112,7 @@ func (s *session) explainEnd(ctx context.Context, err error) error {
 	case err == nil || ctx.Err() == nil:
 		return err
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf("timed out after %s; raise --timeout, or take fewer tables at a time", &s.unattended.timeout)
+		return fmt.Errorf("timed out after %s. To run with no time limit: --timeout 0", &s.unattended.timeout)
 	}
 	return errors.New("interrupted")
 }
@@ -139,11 +142,22 @@ func (s *session) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "rowproof",
 		Short: "Prove that a Parquet snapshot holds what a MySQL table held",
-		Long: `rowproof proves that a Parquet snapshot holds exactly what a MySQL table held,
-and otherwise shows the rows and cells that differ. It never writes to a source,
-and takes no lock on one unless asked.
+		Long: `rowproof proves that a Parquet snapshot, or any other copy, holds exactly what a
+MySQL table held, and otherwise shows the rows and cells that differ. It never
+writes to a source, and takes no lock on one unless asked.
 
-Any flag can also be a variable, such as ROWPROOF_MAX_RATE, or stand in --config.
+  Prove a backup        rowproof baseline SERVER SNAPSHOT
+                        rowproof verify SNAPSHOT --source SERVER
+  Restore one           rowproof restore SNAPSHOT SERVER
+  Audit a CDC pipeline  rowproof verify LAKE --source SERVER --max-delay 15m
+  Check a replica       rowproof verify REPLICA --source SERVER
+  Compare a migration   rowproof diff OLD NEW
+  Call it from Go       import "github.com/rowproof/rowproof/verify"
+
+A server is mysql://user:password@host:port/database. Start with rowproof doctor
+SERVER, which prints the grants and settings that are missing.
+
+Any flag can also be a variable, such as ROWPROOF_MAX_RATE, or a line in --config.
 
 Exit codes:
   0  match, or done
@@ -151,13 +165,16 @@ Exit codes:
   2  error: could not run
   3  inconclusive: ran, but cannot tell`,
 		Example: `  rowproof doctor mysql://user:password@host/shop
-  rowproof baseline /backups/dump /backups/snapshot
-  rowproof verify /backups/snapshot
+  rowproof baseline mysql://user:password@host/shop /backups/snapshot
+  rowproof verify /backups/snapshot --source mysql://user:password@host/shop
   rowproof verify s3://backups/shop --latest --max-age 26h --source mysql://user@host/shop
-  rowproof diff mysql://user:password@primary/shop mysql://user:password@replica/shop`,
+  rowproof diff mysql://user:password@old/shop postgres://user:password@new/shop`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		// explainUnknownCommand makes the suggestion, on one line.
+		DisableSuggestions:         true,
+		SuggestionsMinimumDistance: mostEdits,
 		// A cron line that has lost its arguments must not pass for a match.
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			s.run.Exit = exitError
@@ -165,9 +182,7 @@ Exit codes:
 			return cmd.Help()
 		},
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(s.checksumCommand(), s.baselineCommand(), s.verifyCommand(), s.diffCommand(), s.doctorCommand(), s.planCommand(), s.claimCommand(), s.serveCommand(), completionCommand())
 	root.AddCommand(s.listCommand(), s.pruneCommand(), s.restoreCommand())
 	for _, cmd := range root.Commands() {

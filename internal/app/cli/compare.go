@@ -72,7 +72,7 @@ func (c *compareFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&o.Redact, "redact", false, "leave keys and values out of the report")
 	flags.StringVar(&c.repair.Path, "repair-sql", "", "write the SQL that would make the target equal the source to `FILE`; it is never run")
 	flags.StringVar(&c.repair.Table, "repair-table", "", "the restored copy that the SQL is for, if the target is a file: `NAME` is table, db.table or db.*")
-	flags.StringArrayVar(&c.repairAllow, "repair-allow", nil, "write a repair that runs this `RISK`: later-writes, mass-delete, triggers, replica or trust-source; repeatable")
+	flags.StringArrayVar(&c.repairAllow, "repair-allow", nil, "write the repair in spite of this `RISK`: later-writes, mass-delete, triggers, replica or trust-source; repeatable")
 	flags.StringVar((*string)(&o.Pushdown), "pushdown", "auto", "have live engines hash their own rows: `auto|on|off`; auto does for Trino and for far servers")
 	flags.IntVar(&o.Buckets, "buckets", 0, "keep `N` digests in the first pass (default: by the table's size)")
 	flags.StringVar(&c.timeZone, "dump-time-zone", "", zoneHelp)
@@ -98,7 +98,7 @@ func (s *session) options(c *compareFlags) (verify.Options, error) {
 	o.MinProved = c.minProved.share
 	switch {
 	case o.MaxDifferences < 0:
-		return verify.Options{}, errors.New("--max-differences cannot be negative; 0 lists all")
+		return verify.Options{}, errors.New("--max-differences cannot be negative. To list all: --max-differences 0")
 	case s.origins["seed"] == fromArgument && !c.set.Changed("sample"):
 		return verify.Options{}, errors.New("--seed needs --sample")
 	case s.origins["min-proved"] == fromArgument && o.Strict && *o.MinProved < 1:

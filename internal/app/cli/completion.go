@@ -31,7 +31,7 @@ Exit codes: 0 done; 2 error.`,
 			case "powershell":
 				return root.GenPowerShellCompletionWithDesc(out)
 			}
-			return fmt.Errorf("there is no completion for %q; choose bash, zsh, fish or powershell", args[0])
+			return fmt.Errorf("there is no completion for %q. Choose bash, zsh, fish or powershell", args[0])
 		},
 	}
 }

@@ -18,7 +18,7 @@ func (s *session) doctorCommand() *cobra.Command {
 		Short: "Say which guarantees a server and a user allow",
 		Long: `Say which of rowproof's guarantees SOURCE and its user allow: an exact position,
 a rewind, an audit of a copy that lags, and how far back. For a replica, it says
-whether that can be checked while it applies. It names the tables that lack a key
+whether verify can check it while replication runs. It names the tables that lack a key
 or transactions, and gives the GRANT or the setting that would close each gap.
 
 It writes nothing, takes no lock and reads no row.

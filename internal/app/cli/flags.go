@@ -70,6 +70,6 @@ func arguments(names ...string) cobra.PositionalArgs {
 		if len(args) == len(names) {
 			return nil
 		}
-		return fmt.Errorf("%s takes %s, and got %d arguments; see %s --help", cmd.Name(), strings.Join(names, " and "), len(args), cmd.CommandPath())
+		return fmt.Errorf("%s takes %s, and got %s. For examples: --help", cmd.Name(), strings.Join(names, " and "), counted(int64(len(args)), "argument"))
 	}
 }

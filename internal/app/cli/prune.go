@@ -72,9 +72,9 @@ Exit codes: 0 done, perhaps with warnings; 2 error.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Var((*keepCount)(&opts.Policy.Daily), "keep-daily", "keep the newest snapshot of each of the last `N` days that have one; N may be unlimited")
-	flags.Var((*keepCount)(&opts.Policy.Weekly), "keep-weekly", "the same for `N` weeks")
-	flags.Var((*keepCount)(&opts.Policy.Monthly), "keep-monthly", "the same for `N` months")
-	flags.StringVar(&zone, "time-zone", "UTC", "the `ZONE` whose midnights part the days: America/New_York, or -05:00")
+	flags.Var((*keepCount)(&opts.Policy.Weekly), "keep-weekly", "keep the newest snapshot of each of the last `N` weeks that have one")
+	flags.Var((*keepCount)(&opts.Policy.Monthly), "keep-monthly", "keep the newest snapshot of each of the last `N` months that have one")
+	flags.StringVar(&zone, "time-zone", "UTC", "the `ZONE` in which the days begin and end: America/New_York, or -05:00")
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "show what would be removed, and change nothing")
 	s.register(flags)
 	return cmd

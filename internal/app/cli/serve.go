@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,9 +46,9 @@ Exit codes: 0 shut down; 2 could not start.`,
   sed 's/^/Authorization: Bearer /' token | curl -H @- \
     localhost:8080/v1/diff --json '{"source": "production", "target": "replica"}'
   rowproof serve --config rowproof.yaml --listen :8443 --token-file token --tls-cert cert.pem --tls-key key.pem`,
-		Args: func(cmd *cobra.Command, args []string) error {
+		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return fmt.Errorf("serve takes no arguments, and its sides from --config; see %s --help", cmd.CommandPath())
+				return errors.New("serve takes no arguments. For examples: --help")
 			}
 			return nil
 		},

@@ -119,10 +119,8 @@ func (s *settings) set(name string, from origin, where string, values ...string)
 		if spelled, found := map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}[strings.ToLower(value)]; found && flag.Value.Type() == "bool" {
 			value = spelled
 		}
-		if err := flag.Value.Set(value); err != nil && slices.Contains([]string{"bool", "int", "uint64"}, flag.Value.Type()) {
-			return fmt.Errorf("%s: give %s", where, map[bool]string{true: "true or false", false: "a whole number in range"}[flag.Value.Type() == "bool"])
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", where, err)
+		if err := flag.Value.Set(value); err != nil {
+			return fmt.Errorf("%s: %w", where, explainValue(flag, err))
 		}
 		flag.Changed, s.origins[name] = true, from
 	}

@@ -40,9 +40,9 @@ may be a dump, a MySQL replica or any other server, postgres://, trino:// or
 sqlite:FILE.
 
 A replica is compared at its own position, while it applies. A copy that has no
-position is compared with the versions that the binary log shows. Give one that
-always lags a horizon, with --max-delay or --since: each row may then be any
-version since, and a row that is older names the transaction that it lacks.
+position is compared with the versions that the binary log shows. If the copy
+always lags, say by how much, with --max-delay or --since. Each row may then be any
+version since that time, and for an older row the report names the missed transaction.
 
 ` + rulesHelp + `
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -21,6 +22,7 @@ import (
 	"github.com/rowproof/rowproof/internal/base/usertext"
 	"github.com/rowproof/rowproof/internal/mysql/conn"
 	"github.com/rowproof/rowproof/internal/source/locate"
+	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
 
 // File is what a configuration says.
@@ -72,10 +74,10 @@ func (p *parser) parse(text string) error {
 		return nil
 	} else if err != nil {
 		problem, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "yaml: "), " '") // what follows is from the file
-		return fmt.Errorf("%s; indent with spaces, and put a value with :, #, * or \\ in single quotes", problem)
+		return fmt.Errorf("%s. Indent with spaces, and put a value with :, #, * or \\ in single quotes", problem)
 	}
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
-		return errors.New("it goes on after a --- line; keep it to one document")
+		return errors.New("the file goes on after a --- line. Keep it to one document")
 	}
 	if !fitsExpanded(&document, limits.List) {
 		return limits.Exceeded("with its aliases written out, it", limits.List, "values")
@@ -151,7 +153,7 @@ func shown(key *yaml.Node) string {
 }
 
 func unknown(key *yaml.Node, known ...string) error {
-	return fmt.Errorf("line %d: unknown field %s; the fields here are %s", key.Line, shown(key), strings.Join(known, ", "))
+	return fmt.Errorf("line %d: unknown field %s. The fields here are %s", key.Line, shown(key), strings.Join(known, ", "))
 }
 
 // values reads one value, or with list also several.
@@ -163,7 +165,7 @@ func values(key, node *yaml.Node, list bool) (texts []string, err error) {
 	for _, item := range items {
 		if item = resolve(item); item.Kind != yaml.ScalarNode || item.Tag == "!!null" || item.Value == "" {
 			what := map[bool]string{false: "one value", true: "a value or a list of values"}[list]
-			return nil, fmt.Errorf("line %d: %s takes %s; put one that has \": \" in quotes", item.Line, shown(key), what)
+			return nil, fmt.Errorf("line %d: %s takes %s. Put a value that has \": \" in quotes", item.Line, shown(key), what)
 		}
 		texts = append(texts, item.Value)
 	}
@@ -209,7 +211,7 @@ func (p *parser) side(_ string, name, node *yaml.Node) error {
 func (p *parser) option(name string, key, node *yaml.Node) error {
 	list, known := p.flags[name]
 	if !known {
-		return fmt.Errorf("line %d: unknown field %s; the fields under options are the commands' flags, without their dashes", key.Line, shown(key))
+		return fmt.Errorf("line %d: unknown field %s under options, which takes the names of flags%s", key.Line, shown(key), pattern.Suggest(name, slices.Sorted(maps.Keys(p.flags))))
 	}
 	texts, err := values(key, node, list)
 	for i, text := range texts {

@@ -32,7 +32,7 @@ func (f File) Side(text string) (Side, error) {
 	side := f.Sides[name]
 	address, err := locate.Below(side.Address, subPath)
 	if err != nil {
-		return Side{}, fmt.Errorf("the side %s: %w; for a local folder of that name, write ./%[1]s", name, err)
+		return Side{}, fmt.Errorf("the side %s: %w. For a local folder of that name, write ./%[1]s", name, err)
 	}
 	side.Address = address
 	return side, nil

@@ -42,7 +42,7 @@ func (e *examination) enableLog() string {
 	case e.has("aurora_version"):
 		return e.restartWith("binlog_format = ROW")
 	case e.onRDS():
-		return "-- turn on automated backups: RDS keeps a binary log only with them"
+		return "-- turn on automated backups, since RDS keeps a binary log only with them"
 	}
 	return e.restartWith("log_bin")
 }

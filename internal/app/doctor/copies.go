@@ -17,8 +17,8 @@ const leastSkew = 2 * time.Second
 func (e *examination) checkHorizon(skew time.Duration) {
 	detail := "a copy that lags can be audited against the binary log, which dates each commit to the microsecond"
 	if isSince80 := e.has("persisted_globals_load"); !isSince80 {
-		detail = "a copy that lags can be audited against the binary log, which dates each commit by the second in which its last statement began; " +
-			"allow for the longest statement in --max-delay"
+		detail = "a copy that lags can be audited against the binary log, which dates each commit only by the second in which its last statement began, " +
+			"so a long statement counts towards --max-delay"
 	}
 	if skew.Abs() >= leastSkew {
 		detail += fmt.Sprintf(". The server's clock is %s from this machine's, and a time in --since or --at is by the server's", skew.Abs().Round(time.Second))
@@ -39,21 +39,21 @@ func (e *examination) checkAsCopy(ctx context.Context, source string) error {
 }
 
 func (e *examination) describeCopy(applied history.Applied) {
-	const searched = "verify would search its source's log for the position of each table, which takes a second pass"
+	const searched = "verify needs a second pass to find each table's position in the primary's binary log"
 	monitor := "REPLICATION CLIENT"
 	if applied.MariaDB {
 		monitor = "SLAVE MONITOR"
 	}
 	switch {
 	case applied.Hidden && len(applied.Sources) == 0:
-		e.gap(topicReplica, "it looks like a replica, and the user may not ask; verify would not take it for one if it had writes of its own, or no GTIDs", e.grant(monitor, "*.*"))
+		e.gap(topicReplica, "the server looks like a replica, but the user may not see its replication status, so verify may not recognise it as one", e.grant(monitor, "*.*"))
 	case applied.Exact:
-		e.ok(topicReplica, "verify can compare it with its source at an exact position, while it applies")
+		e.ok(topicReplica, "verify can compare this replica with its primary at an exact position, without stopping replication")
 	case applied.MariaDB:
-		e.gap(topicReplica, "its read view gets no exact position, so "+searched, e.grant("SELECT", "mysql.gtid_slave_pos"))
+		e.gap(topicReplica, "the user cannot get this replica's exact position, so "+searched, e.grant("SELECT", "mysql.gtid_slave_pos"))
 	case applied.GTIDSet == "":
-		e.gap(topicReplica, "without GTIDs its read view gets no exact position, so "+searched, e.enableGTIDs()...)
+		e.gap(topicReplica, "without GTIDs this replica has no exact position, so "+searched, e.enableGTIDs()...)
 	default:
-		e.gap(topicReplica, "it did not pause, and its own log cannot be read, so "+searched, e.grant("REPLICATION SLAVE, REPLICATION CLIENT", "*.*"))
+		e.gap(topicReplica, "this replica is busy, and the user cannot read its binary log, so "+searched, e.grant("REPLICATION SLAVE, REPLICATION CLIENT", "*.*"))
 	}
 }

@@ -134,36 +134,36 @@ func (e *examination) checkConnection(ctx context.Context) error {
 
 // checkEncryption takes the connection's version of TLS, or "" if it has none.
 func (e *examination) checkEncryption(protocol string) {
-	const verify = "connect with --ssl-mode VERIFY_IDENTITY --ssl-ca FILE"
+	const verify = "verify the server's certificate: --ssl-mode VERIFY_IDENTITY --ssl-ca FILE"
 	switch {
 	case protocol != "" && e.address.VerifiesServer():
-		e.ok(topicConnection, "it is encrypted with %s, and the server's certificate is verified", protocol)
+		e.ok(topicConnection, "the connection is encrypted with %s, and the server's certificate is verified", protocol)
 	case e.address.IsLocal():
-		e.ok(topicConnection, "it stays on this machine")
+		e.ok(topicConnection, "the connection stays on this machine")
 	case protocol != "":
-		e.gap(topicConnection, "it is encrypted with "+protocol+", but the server's certificate is not verified, so another machine could pose as it", "-- "+verify)
+		e.gap(topicConnection, "the connection is encrypted with "+protocol+", but the server's certificate is not verified, so another machine could pose as the server", "-- "+verify)
 	case e.onRDS():
-		e.gap(topicConnection, "it is not encrypted", "-- "+verify)
+		e.gap(topicConnection, "the connection is not encrypted", "-- "+verify)
 	default:
-		e.gap(topicConnection, "it is not encrypted", e.restartWith("ssl_cert and ssl_key"), "-- then "+verify)
+		e.gap(topicConnection, "the connection is not encrypted", e.restartWith("ssl_cert and ssl_key"), "-- then "+verify)
 	}
 }
 
 func (e *examination) checkPosition(p rowproof.Position) {
 	switch {
 	case p.Exact:
-		e.ok(topicPosition, "a live snapshot gets an exact one, just now by the method %s", p.Method)
+		e.ok(topicPosition, "a snapshot of this server gets an exact position (method: %s)", p.Method)
 	case e.variables["log_bin"] == "ON" && !e.session.MariaDB && e.variables["gtid_mode"] != "ON":
-		e.gap(topicPosition, "a live snapshot gets no exact one: "+p.Reason, e.enableGTIDs()...)
+		e.gap(topicPosition, "a snapshot of this server gets no exact position: "+p.Reason, e.enableGTIDs()...)
 	default:
-		e.gap(topicPosition, "a live snapshot gets no exact one: "+p.Reason)
+		e.gap(topicPosition, "a snapshot of this server gets no exact position: "+p.Reason)
 	}
 }
 
 // checkLock asks to lock a table that does not exist, which shows the privilege and locks nothing.
 func (e *examination) checkLock(ctx context.Context, tables []rowproof.TableName) error {
 	if live.IsGaleraNode(e.variables) {
-		e.ok(topicLock, "--lock has no effect on a Galera node; only a position or a table without a key may need it")
+		e.ok(topicLock, "--lock has no effect on a Galera node")
 		return nil
 	}
 	var fix []string
@@ -185,7 +185,7 @@ func (e *examination) checkLock(ctx context.Context, tables []rowproof.TableName
 	}
 	switch {
 	case fix != nil:
-		e.Findings = append(e.Findings, Finding{Topic: topicLock, OK: true, Detail: "--lock is not allowed; only a position or a table without a key may need it", Fix: fix})
+		e.Findings = append(e.Findings, Finding{Topic: topicLock, OK: true, Detail: "--lock is not allowed, and most runs do not need it. To allow it:", Fix: fix})
 	case len(tables) > 0:
 		e.ok(topicLock, "--lock is allowed")
 	}

@@ -17,7 +17,7 @@ import (
 
 func (e *examination) checkLog(ctx context.Context, tables []rowproof.TableName, skew time.Duration) error {
 	if e.variables["log_bin"] != "ON" {
-		e.gap(topicRewind, "the server keeps no binary log", e.enableLog())
+		e.gap(topicRewind, "the server keeps no binary log, so a table that has changed since a snapshot cannot be proved", e.enableLog())
 		return nil
 	}
 	before := len(e.Findings)
@@ -35,7 +35,7 @@ func (e *examination) checkLog(ctx context.Context, tables []rowproof.TableName,
 		return err
 	}
 	if len(e.Findings) == before {
-		e.ok(topicRewind, "a busy table can be turned back to its snapshot's position")
+		e.ok(topicRewind, "a table that has changed since a snapshot can still be compared with that snapshot")
 		e.checkHorizon(skew)
 	}
 	return e.checkRetention(ctx, oldest)
@@ -51,7 +51,7 @@ func (e *examination) checkReplica(ctx context.Context) error {
 		return err
 	}
 	if len(sources) > 0 || e.variables["gtid_slave_pos"] != "" || live.IsGaleraNode(e.variables) {
-		e.gap(topicRewind, "this replica does not log what it applies", e.restartWith(setting+"=ON"))
+		e.gap(topicRewind, "this replica does not log what it applies, so its tables cannot be rewound", e.restartWith(setting+"=ON"))
 	}
 	return nil
 }
@@ -59,7 +59,7 @@ func (e *examination) checkReplica(ctx context.Context) error {
 // checkAccess tries each thing that a rewind does, and returns the oldest log if it gets that far.
 func (e *examination) checkAccess(ctx context.Context, tables []rowproof.TableName) (oldest oldestLog, err error) {
 	denied := func() {
-		e.gap(topicRewind, "the user may not read the binary log", e.grant("REPLICATION SLAVE, REPLICATION CLIENT", "*.*"))
+		e.gap(topicRewind, "the user may not read the binary log, so a table that has changed since a snapshot cannot be proved", e.grant("REPLICATION SLAVE, REPLICATION CLIENT", "*.*"))
 	}
 	status, err := e.session.Query(ctx, "SHOW MASTER STATUS")
 	if conn.Code(err) == conn.CodeSyntax {
@@ -74,7 +74,7 @@ func (e *examination) checkAccess(ctx context.Context, tables []rowproof.TableNa
 		return oldest, err
 	}
 	if logged, ignored := status[0][2], status[0][3]; logged+ignored != "" {
-		f := Finding{Topic: topicRewind, Detail: "the binary log has a filter, and misses all that is run from a filtered database, so no difference can be proved",
+		f := Finding{Topic: topicRewind, Detail: "the binary log has a filter that leaves some changes out, so no difference can be proved",
 			Fix: []string{e.restartWith("no binlog_do_db or binlog_ignore_db")}}
 		for _, name := range tables {
 			if listed := slices.Contains(strings.Split(cmp.Or(logged, ignored), ","), name.Schema); listed != (logged != "") {
@@ -89,7 +89,7 @@ func (e *examination) checkAccess(ctx context.Context, tables []rowproof.TableNa
 	case conn.Denied(err), conn.Code(err) == conn.CodeAccessDenied:
 		denied()
 	case err != nil && !errors.Is(err, ctx.Err()):
-		e.gap(topicRewind, fmt.Sprintf("the binary log cannot be read: %v; connect to the server itself, and not to a proxy", err))
+		e.gap(topicRewind, fmt.Sprintf("the binary log cannot be read: %v. Connect to the server itself, and not to a proxy", err))
 	}
 	return oldest, ctx.Err()
 }

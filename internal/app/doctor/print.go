@@ -40,7 +40,7 @@ func (r *Report) Print(out io.Writer) error {
 // linesBelow names the finding's tables, and then gives its fixes.
 func (f Finding) linesBelow() (lines []string) {
 	if more := len(f.Tables) - mostShown; more > 0 {
-		lines = append(lines, fmt.Sprintf("%s and %d more; --format json lists all", strings.Join(f.Tables[:mostShown], ", "), more))
+		lines = append(lines, fmt.Sprintf("%s and %d more. To list all: --format json", strings.Join(f.Tables[:mostShown], ", "), more))
 	} else if f.Tables != nil {
 		lines = append(lines, strings.Join(f.Tables, ", "))
 	}

@@ -46,21 +46,21 @@ func (e *examination) checkRetention(ctx context.Context, oldest oldestLog) erro
 		reach = time.Since(oldest.began)
 		detail += fmt.Sprintf(", and now reaches back %s, to %s", span(reach), oldest.began.UTC().Format(time.RFC3339))
 	}
-	const tooShort = "; an older snapshot cannot be rewound to"
+	const tooShort = ". An older snapshot cannot be proved once its tables have changed"
 	switch {
 	case kept.short:
 		e.gap(topicRetention, detail+tooShort, e.keepLogForAWeek())
 	case reach >= leastRetention:
 		e.ok(topicRetention, "%s", detail)
 	case kept.hidden:
-		e.gap(topicRetention, detail+"; by default RDS purges it within minutes", e.keepLogForAWeek())
+		e.gap(topicRetention, detail+". By default RDS purges the log within minutes", e.keepLogForAWeek())
 	case oldest.began.IsZero():
-		e.gap(topicRetention, detail+", but how far back it reaches cannot be seen until the user can read it")
+		e.gap(topicRetention, detail+", but the user may not see how far back it reaches")
 	case whole:
 		e.ok(topicRetention, "%s, when the server began it", detail)
 	default:
 		e.gap(topicRetention, detail+tooShort,
-			"-- if the setting is new, look again in two days; otherwise find what purges the log: PURGE BINARY LOGS, a reset or a limit on its size")
+			"-- unless the setting is less than two days old, find what purges the log: PURGE BINARY LOGS, a reset or a limit on its size")
 	}
 	return nil
 }

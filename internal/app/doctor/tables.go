@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/app/report"
 	"github.com/rowproof/rowproof/internal/mysql/conn"
 	"github.com/rowproof/rowproof/internal/mysql/live"
 	"github.com/rowproof/rowproof/internal/mysql/rewind"
@@ -56,10 +57,10 @@ func (e *examination) checkTables(ctx context.Context, view *live.View, scope ro
 		return err
 	}
 	var denied, keyless, unsteady, cascading Finding
-	denied.Detail = "the user may not read all of these, so they cannot be checked"
-	keyless.Detail = "these have no unique NOT NULL key: a changed row shows as one missing and one extra, and while they are written to without a pause, a rewind reads them all on one connection and may need --lock"
-	unsteady.Detail = "these have no transactions, so under writes they have no exact position, and reading one blocks its writers"
-	cascading.Detail = "foreign keys cascade into these, which this server does not log: the rows of a parent that is deleted or re-keyed after a snapshot stay unproved"
+	denied.Detail = "the user may not read every column of these tables, so they cannot be checked"
+	keyless.Detail = "these tables have no unique NOT NULL key, so a changed row shows as one missing and one extra, and under steady writes they are read on one connection and may need --lock"
+	unsteady.Detail = "these tables have no transactions, so under writes they have no exact position, and reading one blocks its writers"
+	cascading.Detail = "this server does not log what foreign keys cascade into these tables, so a row stays unproved if its parent is deleted or re-keyed after the snapshot"
 	add := func(f *Finding, name rowproof.TableName, fix string) {
 		if f.Tables = append(f.Tables, name.String()); fix != "" {
 			f.Fix = append(f.Fix, fix)
@@ -89,9 +90,9 @@ func (e *examination) checkTables(ctx context.Context, view *live.View, scope ro
 		}
 	}
 	if readable := len(view.Tables()) - len(denied.Tables); readable > 0 {
-		e.ok(topicTables, "%d can be read", readable)
+		e.ok(topicTables, "%s can be read", report.Count(readable, "table"))
 	} else {
-		e.gap(topicTables, "there is none that the user can read", e.grant("SELECT", everything))
+		e.gap(topicTables, "the user can read no table", e.grant("SELECT", everything))
 	}
 	cascading.Fix = []string{"-- MySQL logs cascades from 9.6, with innodb_native_foreign_keys=OFF"}
 	for _, f := range []Finding{denied, keyless, unsteady, cascading} {

@@ -26,7 +26,7 @@ type ddlParser struct {
 }
 
 const (
-	remedy = "give each table's present CREATE TABLE alone, as a dump of the schema prints it"
+	remedy = "Give each table's present CREATE TABLE alone, as a dump of the schema prints it"
 
 	// harmlessStatements leave every table's columns alone, once those about tables have been picked out.
 	harmlessStatements = "ALTER,DROP,SET,RESET,USE,SELECT,SHOW,COMMENT,SECURITY LABEL,GRANT,REVOKE,BEGIN,START,COMMIT,END,RETURN,LOCK,UNLOCK,FLUSH," +
@@ -43,7 +43,7 @@ func (p *ddlParser) fault(at int, format string, args ...any) error {
 
 // refuse shows how the words start that it cannot apply.
 func (p *ddlParser) refuse(s sqltext.Tokens) error {
-	return p.fault(s[0].Start, "rowproof cannot apply %.60q, and must assume that it changes the columns or the tables; %s", s[:min(len(s), 6)].Spelling(p.Text), remedy)
+	return p.fault(s[0].Start, "rowproof cannot apply %.60q, and must assume that it changes the columns or the tables. %s", s[:min(len(s), 6)].Spelling(p.Text), remedy)
 }
 
 func parseDefinitions(text string, from *platform) ([]*table, error) {
@@ -136,17 +136,17 @@ func (p *ddlParser) create(at int, s sqltext.Tokens) error {
 	t := &table{path: p.qualify(stated.Path), heirs: unknownHeirs}
 	switch {
 	case slices.ContainsFunc(p.tables, func(other *table) bool { return slices.Equal(other.path, t.path) }):
-		return p.fault(at, "a table of the same name is defined above; %s", remedy)
+		return p.fault(at, "a table of the same name is defined above. %s", remedy)
 	case stated.IsPartition && p.find(p.qualify(stated.Parent)) == nil:
-		return p.fault(at, "the table is a partition of one that is not defined above; add that one, or plan from the live server")
+		return p.fault(at, "the table is a partition of one that is not defined above. Add the parent's CREATE TABLE before it")
 	case stated.IsPartition:
 		p.parts[t] = true
 	case t.path == nil || err != nil:
-		return p.fault(at, "CREATE TABLE needs a name, and its columns in brackets; %s", remedy)
+		return p.fault(at, "CREATE TABLE needs a name, and its columns in brackets. %s", remedy)
 	case stated.Inherits:
-		return p.fault(at, "the table inherits columns that the statement does not list; plan from the live server")
+		return p.fault(at, "the table inherits columns that the statement does not list. Plan from the live server")
 	case stated.Borrows:
-		return p.fault(at, "the table takes columns from a query or another table; %s", remedy)
+		return p.fault(at, "the table takes columns from a query or another table. %s", remedy)
 	}
 	for _, c := range stated.Columns {
 		switch {

@@ -113,7 +113,7 @@ func (m *move) fitRow(to *platform) {
 			}
 		}
 		if total > limit.most {
-			m.warnings = append(m.warnings, fmt.Sprintf("it has so many columns that %s may refuse it as too wide; move some by themselves, with --ignore-column", to.title))
+			m.warnings = append(m.warnings, fmt.Sprintf("the table has so many columns that %s may refuse it as too wide. Split its columns between two tables", to.title))
 			return
 		}
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,6 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/rowproof/rowproof/internal/base/shell"
+	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
 
 // manifestSuffix turns a table's slug into its manifest's. No table's own slug ends with it.
@@ -64,14 +66,16 @@ func (m *move) helps(name string) bool {
 
 // checkNames makes sure that a table shares no name and no folder with those before it.
 func (p *planner) checkNames(m *move) error {
+	name := m.source.name()
 	for _, other := range p.moves {
+		otherName := other.source.name()
 		switch {
-		case strings.EqualFold(other.source.name().Table, m.source.name().Table):
-			return errors.New("another table has the same name, and the target gets one schema; plan each schema by itself, with --table")
+		case strings.EqualFold(otherName.Table, name.Table) && otherName.Schema != "" && otherName.Schema != name.Schema:
+			return fmt.Errorf("%s has the same name, and the target gets one schema. To plan one schema at a time: --table %s", otherName, shell.Word(pattern.Quote(otherName.Schema)+".*"))
 		case strings.EqualFold(other.names[target], m.names[target]), other.slug == m.slug:
-			return fmt.Errorf("once shortened, it has the same name as %s; rename one, or plan each by itself with --table, for another schema", other.source.name())
+			return fmt.Errorf("in the target, this table would have the same name as %s. To leave it for another plan: --exclude %s", otherName, shell.Word(name.String()))
 		case other.helps(m.source.name().Table), m.helps(other.source.name().Table):
-			return fmt.Errorf("of it and %s, one has the name of a table that the scripts make and drop for the other; drop that one if an earlier plan left it, or else rename it", other.source.name())
+			return fmt.Errorf("the scripts would make and drop a table that has the name of this table or of %s. Rename the one whose name starts with rowproof_", otherName)
 		}
 	}
 	return nil
@@ -96,7 +100,7 @@ func (m *move) nameColumns(to *platform) error {
 			name = strings.ToLower(name)
 		}
 		if other, found := taken[name]; found {
-			return fmt.Errorf("the columns %q and %q would have one name in %s; rename one, or use --ignore-column", other, c.Name, to.title)
+			return fmt.Errorf("the columns %q and %q would have one name in %s. Rename one of them", other, c.Name, to.title)
 		}
 		taken[name] = c.Name
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/source/locate"
 	"github.com/rowproof/rowproof/internal/sql/dialect"
 	"github.com/rowproof/rowproof/internal/sql/pattern"
@@ -200,7 +201,7 @@ func (p *planner) add(t *table) error {
 		return err
 	}
 	if len(t.columns) == 0 {
-		return errors.New("it has no column to move")
+		return errors.New("the table has no column to move")
 	}
 	for _, name := range t.key {
 		m.key = append(m.key, t.column(name))
@@ -210,7 +211,8 @@ func (p *planner) add(t *table) error {
 	}
 	for i, c := range t.columns {
 		if c.Kind == dialect.Nested {
-			return fmt.Errorf("column %s has the nested type %s, which has no one text on all engines; flatten it in a view, or use --ignore-column", c.Name, c.Native)
+			column := pattern.Quote(t.name().Table) + "." + pattern.Quote(c.Name)
+			return fmt.Errorf("column %s has the nested type %s, which each engine prints in its own way. To leave it out: --ignore-column %s", c.Name, c.Native, shell.Word(column))
 		}
 		mapped, losses := mapColumn(c, slices.Contains(m.key, i), from, to)
 		m.columns[source], m.columns[target], m.losses = append(m.columns[source], c), append(m.columns[target], mapped), append(m.losses, losses)

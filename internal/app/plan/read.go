@@ -34,7 +34,7 @@ func read(ctx context.Context, definitions string, opts Options) (from *platform
 	if live == "" {
 		tables, err = readFile(ctx, definitions, from, opts.Scope)
 	} else if actual := dialect.Lookup(live); from.Name != live && (!from.IsMySQL() || !actual.IsMySQL()) {
-		err = fmt.Errorf("the source is %s, and --from says %s", actual.Title, from.title)
+		err = fmt.Errorf("the source is %s, and --from says %s. To plan from this server: --from %s", actual.Title, from.title, live)
 	}
 	return from, tables, err
 }
@@ -42,7 +42,7 @@ func read(ctx context.Context, definitions string, opts Options) (from *platform
 func readFile(ctx context.Context, name string, from *platform, scope rowproof.Scope) ([]*table, error) {
 	text, err := readStatements(ctx, name, from)
 	if err != nil {
-		return nil, fmt.Errorf("the source is no server's address, and no file of CREATE TABLE statements: %w", err)
+		return nil, fmt.Errorf("the source is neither a server's address nor a file of CREATE TABLE statements: %w", err)
 	}
 	tables, err := parseDefinitions(text, from)
 	if err != nil {

@@ -68,7 +68,7 @@ func (s *scanner) step() error {
 		s.SkipPast("\n")
 	case rest[0] == '\\':
 		command, _, _ := strings.Cut(rest, "\n")
-		return faultAt(s.Text, start, "rowproof cannot follow the client's command %.60q; %s", command, remedy)
+		return faultAt(s.Text, start, "rowproof cannot follow the client's command %.60q. %s", command, remedy)
 	case s.IsMySQL() && s.current == nil && newDelimiter.MatchString(rest):
 		s.delimiter = newDelimiter.FindStringSubmatch(rest)[1]
 		s.SkipPast("\n")

@@ -79,7 +79,7 @@ func (p *planner) chooseTransport() error {
 	case p.format == "":
 		p.format = csv
 	case p.format == parquet && (!from.parquet || !to.parquet):
-		return fmt.Errorf("%s and %s do not both have Parquet; use csv or tsv", from.title, to.title)
+		return fmt.Errorf("%s and %s do not both have Parquet. To move the rows as CSV: --extract-format csv", from.title, to.title)
 	case !slices.Contains([]string{parquet, csv, tsv}, p.format):
 		return errors.New("--extract-format must be parquet, csv or tsv")
 	}

@@ -59,7 +59,7 @@ func refusalOf(err error) *refusal {
 		statuses := map[code]int{code(strictjson.Unsupported): http.StatusUnprocessableEntity, codeForbidden: http.StatusForbidden}
 		return &refusal{cmp.Or(statuses[code(fault.Code)], http.StatusBadRequest), code(fault.Code), fault.Path, fault.Message}
 	}
-	return &refusal{status: http.StatusInternalServerError, Code: codeInternal, Message: "the server failed; its log says how"}
+	return &refusal{status: http.StatusInternalServerError, Code: codeInternal, Message: "the server failed. See its log"}
 }
 
 // exchange is one request and its response.

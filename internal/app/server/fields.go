@@ -223,7 +223,7 @@ func checkTable(allowed []string, asked string) error {
 	if holds, err := pattern.Matcher(rowproof.Scope{Tables: allowed}); err != nil || !strings.ContainsAny(asked, "*?`") && holds(name) {
 		return err
 	}
-	return fmt.Errorf("%w; give one of %s, or a plain name within them", errOutside, strings.Join(allowed, ", "))
+	return fmt.Errorf("%w. Give one of %s, or a plain name within them", errOutside, strings.Join(allowed, ", "))
 }
 
 func checkColumns(names string) error {

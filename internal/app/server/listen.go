@@ -28,7 +28,7 @@ const (
 	cleanupTime = 15 * time.Second
 )
 
-var errShutdown = errors.New("the server is shutting down; send the request again")
+var errShutdown = errors.New("the server is shutting down. Send the request again")
 
 // Run serves until ctx ends and the running jobs are done.
 func (s *Server) Run(ctx context.Context) error {
@@ -95,7 +95,7 @@ func (s *Server) listen(ctx context.Context) (_ net.Listener, url string, _ erro
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Listen)
 	if err != nil {
-		return nil, "", fmt.Errorf("%w; choose another address with --listen", err)
+		return nil, "", fmt.Errorf("%w. To choose another address: --listen HOST:PORT", err)
 	}
 	address, scheme := listener.Addr().String(), "http"
 	if listener = netutil.LimitListener(listener, mostConnections); secure != nil {
@@ -104,7 +104,7 @@ func (s *Server) listen(ctx context.Context) (_ net.Listener, url string, _ erro
 		s.Log(slog.LevelWarn, "without --tls-cert and --tls-key, the token and the rows cross the network in the clear")
 	}
 	if len(s.Sides) == 0 {
-		s.Log(slog.LevelWarn, "no --config names any sides, so only claims can be checked")
+		s.Log(slog.LevelWarn, "no sides are named, so only claims can be checked. To name servers and folders: --config FILE")
 	}
 	return listener, scheme + "://" + address, nil
 }

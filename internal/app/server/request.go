@@ -58,7 +58,7 @@ func (s *Server) readVerify(body string) (*request, error) {
 	}
 	for _, f := range comparing { // or the client would think that more was checked
 		if v, found := q.given[f.name]; found {
-			return nil, v.Invalid("it needs a source")
+			return nil, v.Invalid("this field needs a source")
 		}
 	}
 	// The operator's are for comparisons, and a snapshot is checked whole.
@@ -88,10 +88,10 @@ func (q *request) read(body string, all []field, required int) error {
 // checkTogether finds the fields that are each sound, and do not go together.
 func (q *request) checkTogether() error {
 	if seed, found := q.given["seed"]; found && q.Compare.Sample == 0 {
-		return seed.Invalid("it needs a sample")
+		return seed.Invalid("this field needs a sample")
 	}
 	if since, found := q.given["since"]; found && q.MaxDelay > 0 {
-		return since.Invalid("max_delay_seconds, of the request or of the server, names the horizon already")
+		return since.Invalid("max_delay_seconds, of the request or of the server, already says how far the copy may lag")
 	}
 	if c := q.Compare; c.CountOnly && (c.Sample > 0 || len(c.Key)+len(c.Rules) > 0) {
 		return q.given["count_only"].Invalid("count_only compares no value, so it goes with no sample, key or rules, of the request or of the server")

@@ -143,7 +143,7 @@ func (s *Server) dispatch(ctx context.Context, x *exchange) error {
 	}
 	route, found := s.routes[x.r.URL.Path]
 	if !found {
-		return &refusal{status: http.StatusNotFound, Code: codeNotFound, Message: "there is no such path; /openapi.json lists them"}
+		return &refusal{status: http.StatusNotFound, Code: codeNotFound, Message: "there is no such path. See /openapi.json for the list"}
 	}
 	if x.r.Method != route.method && (x.r.Method != http.MethodHead || route.method != http.MethodGet) {
 		x.w.Header().Set("Allow", route.method)

@@ -37,7 +37,7 @@ func (s *Server) findSide(text string) (place, error) {
 	name, rest, found := locate.CutSide(text, s.Sides)
 	if !found {
 		names := strings.Join(slices.Sorted(maps.Keys(s.Sides)), ", ")
-		return place{}, fmt.Errorf("give the name of a side in the server's config file, and not a URL or a path; it has %s", cmp.Or(names, "none"))
+		return place{}, fmt.Errorf("give the name of a side in the server's config file, and not a URL or a path. The file has %s", cmp.Or(names, "none"))
 	}
 	if store.IsGlob(rest) { // its matches could be links that lead out of the side
 		return place{}, errors.New("a path below a side cannot be a pattern")

@@ -35,7 +35,7 @@ func (p *slots) with(x *exchange, mostBytes int64, job func(body string) error) 
 		return &refusal{status: http.StatusUnsupportedMediaType, Code: codeNotJSON, Message: "send the header Content-Type: " + jsonType}
 	}
 	if x.r.URL.RawQuery != "" { // or ?redact=true would be passed over in silence
-		return &refusal{status: http.StatusBadRequest, Code: code(strictjson.Invalid), Message: "the URL takes no parameters; put them in the body"}
+		return &refusal{status: http.StatusBadRequest, Code: code(strictjson.Invalid), Message: "the URL takes no parameters. Put them in the body"}
 	}
 	if x.r.ContentLength > mostBytes {
 		return tooLarge(mostBytes)
@@ -49,7 +49,7 @@ func (p *slots) with(x *exchange, mostBytes int64, job func(body string) error) 
 			_, _ = io.Copy(io.Discard, in)
 		}
 		x.w.Header().Set("Retry-After", strconv.Itoa(int(p.retry.Seconds())))
-		return &refusal{status: http.StatusTooManyRequests, Code: codeBusy, Message: fmt.Sprintf("the server is at its limit of %d %s jobs; try again later", cap(p.taken), p.kind)}
+		return &refusal{status: http.StatusTooManyRequests, Code: codeBusy, Message: fmt.Sprintf("the server is at its limit of %d %s jobs. Try again later", cap(p.taken), p.kind)}
 	}
 	var body strings.Builder
 	body.Grow(int(max(x.r.ContentLength, 0)))

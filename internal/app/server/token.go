@@ -23,7 +23,7 @@ func LoadToken(file string) (token string, err error) {
 	case file == "" && !set:
 		return "", nil
 	case file != "" && set:
-		return "", fmt.Errorf("there is both a --token-file and %s; keep one", TokenVariable)
+		return "", fmt.Errorf("there is both a --token-file and %s. Unset the variable", TokenVariable)
 	case file != "":
 		if token, err = usertext.Read(file); err != nil {
 			return "", fmt.Errorf("--token-file: %w", err)
@@ -31,7 +31,7 @@ func LoadToken(file string) (token string, err error) {
 	}
 	// An empty one, as from an unset variable, is a mistake, and no wish for a new token.
 	if token = strings.TrimSpace(token); !tokenShape.MatchString(token) {
-		return "", errors.New("the token must be 16 or more ASCII characters with no space; make one with openssl rand -hex 32")
+		return "", errors.New("the token must be 16 or more ASCII characters with no space. Make one: openssl rand -hex 32")
 	}
 	return token, nil
 }
@@ -42,7 +42,7 @@ func (s *Server) makeToken() (fileName string, err error) {
 	s.Token = rand.Text()
 	file, err := os.CreateTemp(s.Options.Compare.TempDir, "rowproof-token-")
 	if err != nil {
-		return "", fmt.Errorf("store a new token: %w; give one in --token-file or %s", err, TokenVariable)
+		return "", fmt.Errorf("store a new token: %w. To use a token of your own: --token-file FILE", err)
 	}
 	_, err = fmt.Fprintln(file, s.Token)
 	if err = errors.Join(err, file.Close()); err != nil {

@@ -78,7 +78,7 @@ func (r Pruning) Print(out io.Writer) error {
 	counts := r.Counts()
 	form := "removed %s (%s), kept %d, left %d alone"
 	if r.DryRun {
-		form = "would remove %s (%s), keep %d, and leave %d alone; nothing was changed"
+		form = "would remove %s (%s), keep %d, and leave %d alone. Nothing was changed"
 	}
 	p.Line(form, report.Count(counts[string(baseline.ActionRemove)], "snapshot"), report.Size(freed), counts[string(baseline.ActionKeep)], counts[string(baseline.ActionLeave)])
 	return p.Flush()

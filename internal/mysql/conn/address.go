@@ -18,7 +18,7 @@ import (
 	"github.com/rowproof/rowproof/internal/base/work"
 )
 
-const addressForms = "write mysql://user:password@host:port/database, or user:password@tcp(host:port)/database"
+const addressForms = "Write mysql://user:password@host:port/database"
 
 var (
 	urlScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*://`)
@@ -52,11 +52,11 @@ func ParseAddress(text string) (Address, error) {
 	var err error
 	switch scheme := strings.ToLower(urlScheme.FindString(text)); {
 	case text == "":
-		err = errors.New("the source is empty; " + addressForms)
+		err = errors.New("the server's address is empty. " + addressForms)
 	case scheme == "mysql://" || scheme == "mariadb://":
 		given, err = parseURL(text[len(scheme):])
 	case scheme != "" || !IsAddress(text):
-		err = errors.New("the source is not a MySQL address; " + addressForms)
+		err = errors.New("a server's address is needed, and this is not a MySQL address. " + addressForms)
 	default:
 		given, err = parseDSN(text)
 	}
@@ -88,14 +88,14 @@ func (l *location) refuseMisplacedPassword() error {
 		host = l.config.Addr
 	}
 	if strings.ContainsAny(host, "=;&,@ ") {
-		return errors.New("the host in the source's address is not valid; " + addressForms)
+		return errors.New("the host in the address is not valid. " + addressForms)
 	}
 	printable := l.config.Clone()
 	printable.Passwd, printable.Params = "", nil
 	parts := []string{printable.FormatDSN(), l.config.DBName}
 	for _, part := range slices.AppendSeq(parts, maps.Values(l.config.Params)) {
 		if passwordPair.MatchString(part) {
-			return errors.New("the source's address has a password out of place; " + addressForms + ", or use --password-file")
+			return errors.New("the address has a password out of place. " + addressForms)
 		}
 	}
 	return nil
@@ -113,7 +113,7 @@ func driverConfig(dsn string) (config *mysql.Config, err error) {
 func parseDSN(text string) (*location, error) {
 	config, err := driverConfig(text)
 	if err != nil || !slices.Contains([]string{"unix", "tcp", "tcp4", "tcp6"}, config.Net) {
-		return nil, errors.New("the source's DSN or one of its options is not valid; " + addressForms)
+		return nil, errors.New("the DSN or one of its options is not valid. " + addressForms)
 	}
 	return &location{config: config, placed: true}, nil
 }
@@ -126,18 +126,18 @@ func parseURL(text string) (*location, error) {
 	password, errPassword := url.PathUnescape(rawPassword)
 	switch {
 	case errUser != nil || errPassword != nil:
-		return nil, errors.New(`the user or password in the source's URL has a bare "%"; write it as %25, or use --password-file`)
+		return nil, errors.New(`the user or password in the address has a bare "%". Write it as %25`)
 	case strings.ContainsAny(rawUser, "/?"):
-		return nil, errors.New(`the source's URL has an "@" after its host; write it as %40`)
+		return nil, errors.New(`the address has an "@" after its host. Write it as %40`)
 	}
 	rest, err := url.Parse("mysql://" + text[at+1:])
 	if err != nil || rest.Fragment != "" {
-		return nil, errors.New("the host, port or database in the source's URL is not valid; " + addressForms)
+		return nil, errors.New("the host, port or database in the address is not valid. " + addressForms)
 	}
 	// The host is a stand-in, so that the driver takes no name for TLS from it.
 	config, err := driverConfig("unix(-)/?" + strings.ReplaceAll(rest.RawQuery, "/", "%2F"))
 	if err != nil {
-		return nil, errors.New("an option in the source's URL is not valid; besides ssl-mode and the like, the options are those of go-sql-driver/mysql")
+		return nil, errors.New("an option after the ? in the address is not valid. Check it against the options of go-sql-driver/mysql")
 	}
 	config.User, config.Passwd, config.DBName = user, password, strings.Trim(rest.Path, "/")
 	return &location{config: config, host: rest.Hostname(), port: rest.Port()}, nil

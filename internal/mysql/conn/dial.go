@@ -85,7 +85,7 @@ func dial(ctx context.Context, address Address, forFuse bool) (*Session, error) 
 	defer cancel()
 	if s.conn, err = s.own.Conn(connecting); err != nil {
 		_ = s.own.Close()
-		return nil, fmt.Errorf("connect to %s: %w%s", address, err, connectAdvice(err))
+		return nil, fmt.Errorf("connect to %s: %w%s", address, err, connectAdvice(address, err))
 	}
 	if err := s.setUp(connecting); err != nil {
 		s.Drop()

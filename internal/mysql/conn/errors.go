@@ -1,10 +1,7 @@
 package conn
 
 import (
-	"context"
 	"errors"
-	"net"
-	"strings"
 
 	"github.com/go-sql-driver/mysql"
 )
@@ -59,29 +56,4 @@ func Full(err error) bool {
 // Missing reports whether the server says that a table or its database does not exist.
 func Missing(err error) bool {
 	return Code(err) == CodeNoSuchTable || Code(err) == codeUnknownDatabase
-}
-
-func connectAdvice(err error) string {
-	switch Code(err) {
-	case CodeAccessDenied:
-		return "; check the user and the password"
-	case codeDatabaseDenied, codeUnknownDatabase:
-		return "; check the database's name, and that the user has SELECT on it"
-	case codeSecureOnlyRequired:
-		return "; use --ssl-mode REQUIRED"
-	}
-	switch {
-	case Full(err):
-		return "; allow rowproof five connections or more: it needs two to read, and four to rewind"
-	case errors.Is(err, errUntrusted):
-		return "; check --ssl-ca, and that the address has the name in the certificate"
-	case errors.Is(err, mysql.ErrNoTLS):
-		return "; give the server a certificate, or lower --ssl-mode"
-	case strings.Contains(err.Error(), "tls: "):
-		return "; check --ssl-cert and --ssl-key, or try --ssl-mode DISABLED if the server's TLS is very old"
-	}
-	if _, ok := errors.AsType[*net.OpError](err); ok || errors.Is(err, context.DeadlineExceeded) {
-		return "; check the host and the port, and that the server is up"
-	}
-	return ""
 }

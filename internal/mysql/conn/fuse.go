@@ -142,7 +142,7 @@ func (f *Fuse) awaitScript(ctx context.Context, overseer *Session, tag string) e
 			return err
 		}
 	}
-	return errors.New("the server does not run the fuse's script")
+	return errors.New("the server did not start the statements that put a time limit on the lock")
 }
 
 func interruptAll(ctx context.Context, overseer *Session, running []Activity) error {

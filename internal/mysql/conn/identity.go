@@ -68,9 +68,9 @@ func (r *run) checkServer(ctx context.Context, query querier) error {
 	first := r.server.Load()
 	switch {
 	case !slices.Equal(found.settings, first.settings):
-		return fmt.Errorf("%w: the address led to %s, and then to %s; name one server, not a balancer, or run again after a failover", ErrOtherServer, first, found)
+		return fmt.Errorf("%w: the address led to %s, and then to %s. Name one server, not a balancer", ErrOtherServer, first, found)
 	case found.latest < first.earliest || found.earliest > first.latest:
-		return fmt.Errorf("%w: %s was restarted, or replaced by a copy; run again", ErrOtherServer, first)
+		return fmt.Errorf("%w: %s was restarted, or replaced by a copy. Run again", ErrOtherServer, first)
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ const (
 )
 
 // ErrSuspended marks a connection that was lost while this process did not run.
-var ErrSuspended = errors.New("rowproof was suspended, so the server ended its sessions; run again")
+var ErrSuspended = errors.New("rowproof was suspended, so the server ended its sessions. Run again")
 
 // patienceOf lets the user's own wait_timeout shorten the patience, and never lengthen it.
 func patienceOf(waitTimeout string) time.Duration {

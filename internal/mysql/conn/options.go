@@ -49,9 +49,9 @@ func (l *location) complete() error {
 			own[option] = value
 			delete(config.Params, name)
 		case credential.MatchString(name):
-			return errors.New("a user or a password is no option of an address; " + addressForms + ", or use --password-file")
+			return errors.New("the address has a user or a password after its ?. " + addressForms)
 		case !sessionVariable.MatchString(name + "=" + value):
-			return errors.New("an option of the address is not ours, nor the driver's, nor a session variable with a plain value")
+			return errors.New("an option after the ? in the address is unknown, and cannot be set as a session variable. Check its spelling and its quotes")
 		}
 	}
 	filed, err := readOptionFile(own[OptionDefaultsFile])
@@ -59,7 +59,7 @@ func (l *location) complete() error {
 		return err
 	}
 	if config.User = cmp.Or(config.User, filed["user"]); config.User == "" {
-		return errors.New("neither the source's address nor an option file names a user; " + addressForms)
+		return errors.New("neither the address nor an option file names a user. " + addressForms)
 	}
 	if file := own[OptionPasswordFile]; file != "" && config.Passwd == "" {
 		if config.Passwd, err = usertext.Password(file); err != nil {
@@ -112,9 +112,9 @@ func readOptionFile(name string) (map[string]string, error) {
 		on := o.Bare || !slices.Contains([]string{"0", "off", "false"}, strings.ToLower(o.Value))
 		switch {
 		case o.Name == "sslmode":
-			return nil, fmt.Errorf("the option file %s has sslmode; write ssl-mode", name)
+			return nil, fmt.Errorf("the option file %s has sslmode. Write ssl-mode", name)
 		case o.Name == OptionSSLMode && o.Value == "":
-			return nil, fmt.Errorf("the option file %s has an ssl-mode with no value; give one, or remove the line", name)
+			return nil, fmt.Errorf("the option file %s has an ssl-mode with no value. Give it one, such as ssl-mode=REQUIRED", name)
 		case o.Name == "ssl-verify-server-cert" && on: // these three are MariaDB's, and older MySQL's
 			values[OptionSSLMode] = modeVerifyIdentity
 		case o.Name == "skip-ssl" && on, o.Name == "ssl" && !on:

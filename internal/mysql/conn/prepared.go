@@ -151,7 +151,7 @@ func (p *packetReader) recheckColumns(counted []byte, types []mysqltext.Type) er
 	}
 	fits, err := p.checkColumns(types)
 	if err == nil && !fits {
-		return errors.New("DDL changed a column's type during the scan; run again")
+		return errors.New("DDL changed a column's type during the scan. Run again")
 	}
 	return err
 }

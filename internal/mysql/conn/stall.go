@@ -7,7 +7,7 @@ import (
 )
 
 // ErrStalled marks a connection on which the server's reply stopped coming.
-var ErrStalled = errors.New("a connection to the server stalled; check the network and any proxy on the way, and run again")
+var ErrStalled = errors.New("a connection to the server stalled. Check the network and any proxy on the way")
 
 const (
 	// silentBeats is how long a reply may be silent before the server is asked about it.

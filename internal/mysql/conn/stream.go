@@ -131,7 +131,7 @@ func (c *cellWriter) Scan(value any) error {
 	case float64:
 		row = c.typ.AppendFloat(row, v)
 	default:
-		return fmt.Errorf("the driver returned a %s as %T; use go-sql-driver/mysql", c.typ.Name, value)
+		return fmt.Errorf("the driver returned a %s as %T. Use go-sql-driver/mysql", c.typ.Name, value)
 	}
 	*c.row = mysqltext.EndCell(row, start)
 	return nil

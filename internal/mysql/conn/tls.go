@@ -28,7 +28,7 @@ func secure(config *mysql.Config, own, filed map[string]string) (err error) {
 	option := func(name string) string { return cmp.Or(own[name], filed[name]) }
 	if config.TLSConfig != "" {
 		if own[OptionSSLMode]+own[OptionSSLCA]+own[OptionSSLCert]+own[OptionSSLKey] != "" {
-			return errors.New("the address has the driver's tls option, and ssl-mode or its like is given too; use one of the two")
+			return errors.New("TLS is set twice, by tls= in the address and by an ssl- option. Remove tls= from the address")
 		}
 		return nil
 	}
@@ -46,9 +46,9 @@ func secure(config *mysql.Config, own, filed map[string]string) (err error) {
 		config.AllowFallbackToPlaintext = true
 	case mode == modeRequired:
 	case filed["ssl-crl"]+filed["ssl-crlpath"] != "":
-		return errors.New("the option file has ssl-crl, and rowproof checks no list of revoked certificates; give it a --defaults-file without that")
+		return errors.New("the option file has ssl-crl, and rowproof checks no list of revoked certificates. To use an option file without ssl-crl: --defaults-file FILE")
 	case mode == modeVerifyCA && authority == "":
-		return errors.New("ssl-mode VERIFY_CA needs --ssl-ca")
+		return errors.New("ssl-mode VERIFY_CA needs the certificate of an authority. To name its file: --ssl-ca FILE")
 	case mode == modeVerifyCA:
 		settings.VerifyConnection, err = verifier(authority, "")
 	case mode == modeVerifyIdentity:

@@ -17,7 +17,7 @@ func checkVersion(version string) error {
 		oldest = []int{10, 3, 0}
 	}
 	if slices.Compare([]int{major, minor, patch}, oldest) < 0 {
-		return fmt.Errorf("the server's version, %q, is too old; rowproof needs MySQL 5.7.9 or MariaDB 10.3, or a later one", version)
+		return fmt.Errorf("the server's version, %q, is too old. Use MySQL 5.7.9 or MariaDB 10.3, or a later one", version)
 	}
 	return nil
 }

@@ -75,7 +75,7 @@ func (s *Session) Lock(ctx context.Context, schema string) error {
 		return fmt.Errorf("lock out other restores: %w", err)
 	}
 	if got[0] != "1" {
-		return fmt.Errorf("another restore into %s is running, on the server's connection %s; wait for it to end", sqltext.Name(schema), got[1])
+		return fmt.Errorf("another restore into %s is running, on the server's connection %s. Wait for it to end", sqltext.Name(schema), got[1])
 	}
 	return nil
 }

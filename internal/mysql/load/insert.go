@@ -88,14 +88,17 @@ func (b *batch) appendVariable(dst []byte, column int, _ []byte) []byte {
 	return append(dst, variable(column)...)
 }
 
+// largestPacket is the most that max_allowed_packet can be. A later value may be longer than the first that fails.
+const largestPacket = 1 << 30
+
 // insertLong sends a row that no packet holds. Each value goes into a variable first, in pieces.
 func (b *batch) insertLong(ctx context.Context, head string, values [][]byte) error {
 	maxPacket := b.session.maxPacket
 	pieceBytes := (maxPacket - packetRoom) / 2 // each byte may need a backslash
 	for i, value := range values {
 		if len(value) > maxPacket {
-			return fmt.Errorf("a value of %s has %d bytes, and the server's max_allowed_packet is %d; raise that",
-				sqltext.Name(b.table.columns[i].name), len(value), maxPacket)
+			return fmt.Errorf("a value of %s has %d bytes, and the server's max_allowed_packet is %d. Raise it: SET GLOBAL max_allowed_packet = %d",
+				sqltext.Name(b.table.columns[i].name), len(value), maxPacket, largestPacket)
 		}
 		if err := b.send(ctx, "SET "+variable(i)+" = _binary''", 0); err != nil {
 			return err

@@ -88,14 +88,14 @@ func (o *Object) move(move ddl.Move) error {
 	isASCII := mysqltext.IsASCII([]byte(o.Statement()))
 	hidesName := slices.Contains(trickyCharsets, o.ClientCharset) || !o.isUTF8() && !mysqltext.IsASCII([]byte(move.From))
 	if hidesName && !isASCII {
-		return fmt.Errorf("it is written in %s", o.ClientCharset)
+		return fmt.Errorf("its text is written in %s", o.ClientCharset)
 	}
 	moved, err := move.Apply(o.Statement(), o.SQLMode)
 	if err != nil {
 		return err
 	}
 	if moved != o.Statement() && !o.isUTF8() && !mysqltext.IsASCII([]byte(move.To)) {
-		return fmt.Errorf("it is written in %s", o.ClientCharset)
+		return fmt.Errorf("its text is written in %s", o.ClientCharset)
 	}
 	return o.rewrite(moved)
 }
@@ -156,8 +156,8 @@ func (s *Session) create(ctx context.Context, o *Object, statement string) error
 		// The server has made it all the same, and a second run would take it for finished.
 		return errors.Join(err, s.drop(ctx, o))
 	}
-	if code := conn.Code(err); code == codeNeedsSuper || code == codeUnsafeFunction {
-		return fmt.Errorf("%w; the server's log_bin_trust_function_creators must be ON for it", err)
+	if NeedsTrust(err) {
+		return fmt.Errorf("%w. Allow it: SET GLOBAL log_bin_trust_function_creators = ON", err)
 	}
 	return err
 }
@@ -198,13 +198,20 @@ func (s *Session) TryDefiner(ctx context.Context, c *Claim, o *Object) error {
 	})
 	switch {
 	case warningCode(err) == codeNoDefiner, conn.Code(err) == codeNoDefiner:
-		return fmt.Errorf("its definer, %s, is no account on the server; create that, or use --reset-definers", o.Definer())
+		return fmt.Errorf("its definer, %s, is no account on the server. %s", o.Definer(), adviceToResetDefiners)
 	case conn.Denied(err):
-		return fmt.Errorf("the user may not name its definer, %s: %w; grant that, or use --reset-definers", o.Definer(), err)
+		return fmt.Errorf("the user may not name its definer, %s: %w. %s", o.Definer(), err, adviceToResetDefiners)
 	case err != nil:
 		return err
 	}
 	return s.conn.Exec(ctx, "DROP VIEW "+probe)
+}
+
+const adviceToResetDefiners = "To make the user who restores the definer of every object: --reset-definers"
+
+// NeedsTrust reports whether the server refused a function or a trigger for the sake of its binary log.
+func NeedsTrust(err error) bool {
+	return conn.Code(err) == codeNeedsSuper || conn.Code(err) == codeUnsafeFunction
 }
 
 // LacksDependency reports whether a view failed for want of a table or another view.

@@ -119,7 +119,7 @@ func (b *batch) send(ctx context.Context, statement string, expected int) error 
 		return &Change{listed[i].Error()}
 	}
 	if count > expected {
-		return &Change{fmt.Sprintf("it gave %d warnings, and empty ENUM values explain %d", count, expected)}
+		return &Change{fmt.Sprintf("the load gave %d warnings, and empty ENUM values explain %d", count, expected)}
 	}
 	if count == 0 {
 		return nil

@@ -204,7 +204,7 @@ func (s *Session) define(ctx context.Context, statement string, expected ...int)
 		}
 	}
 	if count > len(listed) {
-		return &Warning{Message: fmt.Sprintf("the server lists %d of its %d warnings; raise its max_error_count", len(listed), count)}
+		return &Warning{Message: fmt.Sprintf("the server lists %d of its %d warnings. Raise its max_error_count", len(listed), count)}
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/base/usertext"
 )
 
@@ -34,7 +35,7 @@ func Read(name string, groups ...string) ([]Option, error) { return read(name, g
 
 func read(name string, groups []string, depth int) (options []Option, err error) {
 	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o002 != 0 && runtime.GOOS != "windows" {
-		return nil, fmt.Errorf("anyone may write to %s, so the mysql client ignores it and rowproof refuses it; chmod o-w it", name)
+		return nil, fmt.Errorf("anyone may write to %s, so its settings cannot be trusted. Protect the file: chmod o-w %s", name, shell.Word(name))
 	}
 	text, err := usertext.Read(name)
 	if err != nil {
@@ -97,7 +98,7 @@ func parse(text string, groups []string, include func(name string, folder bool) 
 			}
 			grouped, chosen = true, slices.Contains(groups, strings.ToLower(strings.TrimSpace(group)))
 		case !grouped:
-			return nil, fmt.Errorf("line %d: an option stands before any group; put [client] above it", number)
+			return nil, fmt.Errorf("line %d: an option stands before any group. Put [client] above it", number)
 		case chosen:
 			option := parseOption(line)
 			// The mysql client refuses such a line. Passing over it would lose a host or an ssl-mode.
