@@ -69,7 +69,7 @@ func explainNoManifest(ctx context.Context, dir store.Path) error {
 	dump, _ := mydumper.IsDump(ctx, dir)
 	switch info, err := dir.Stat(ctx); {
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("there is no folder %s: %w", dir, fs.ErrNotExist)
+		return fmt.Errorf("there is no folder %s%.0w", dir, fs.ErrNotExist) // wrapped, and not printed
 	case err == nil && !info.IsDir:
 		return fmt.Errorf("%s is a file. Name the snapshot's folder, which holds %s", dir, layout.ManifestName)
 	case claimed:

@@ -31,7 +31,7 @@ BEGIN
     END IF;
     IF EXISTS (SELECT FROM (%s) triggers WHERE enabled = 'O' AND event = ANY (c.events)) THEN
       RAISE EXCEPTION 'repairing %% would fire triggers, and they cannot be turned off', c.changed
-        USING HINT = 'Run this as a user who may set session_replication_role, or write it with --repair-allow triggers.';
+        USING HINT = 'Run this script as a user who may set session_replication_role.';
     END IF;
   END LOOP;
   RAISE WARNING 'triggers and foreign keys stay on';
