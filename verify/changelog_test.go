@@ -474,7 +474,7 @@ func TestOptionsForChangesThatApplyToNothingAreRefused(t *testing.T) {
 		"--deleted-when: the filter":        {dir, verify.Options{Compare: diff.Options{DeletedWhen: "v = "}}},
 		"Parquet or a lake table":           {s.URL(other), verify.Options{Compare: diff.Options{DeletedWhen: "v = 1"}}},
 		"the target is neither":             {s.URL(other), verify.Options{TargetVersion: "3"}},
-		"give a Delta version":              {dir, verify.Options{TargetVersion: "yesterday"}},
+		"Give a Delta version":              {dir, verify.Options{TargetVersion: "yesterday"}},
 	} {
 		_, err := verify.Diff(t.Context(), s.URL(db), c.target, c.opts)
 		assert.ErrorContains(t, err, want)

@@ -124,7 +124,7 @@ func TestAMapThatIsUnclearIsRefused(t *testing.T) {
 		"a=b=c":                "write SOURCE=TARGET",
 		"=b":                   "write SOURCE=TARGET",
 		"`a=b":                 "backtick",
-		"nn=m":                 "the source has no table or column nn; the nearest is n",
+		"nn=m":                 "the source has no table or column nn (the nearest is n)",
 		"n=mm":                 "the target has no table or column mm",
 		"m=n":                  "the source has no table or column m",
 		"u=m":                  "no table has a column u",

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/format/export"
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
 	"github.com/rowproof/rowproof/internal/sql/pattern"
@@ -38,7 +38,7 @@ func (r *run) guessForms(ctx context.Context) {
 				}
 				unclear := unclearColumn{reference: t.referenceTo(side, c.Name), choices: choicesIn(why)}
 				if typ, err := mysqltext.ParseType(c.Type, c.Charset); err == nil && typ.Temporal() {
-					unclear.form = guessTimeUnit(sampleNumbers(ctx, t.sides[side], i))
+					unclear.form = export.GuessTimeUnit(sampleNumbers(ctx, t.sides[side], i))
 				}
 				r.unclear = append(r.unclear, unclear)
 			}
@@ -71,7 +71,7 @@ func choicesIn(why string) string {
 	if at < 0 {
 		return "those of --as"
 	}
-	choices, _, _ := strings.Cut(why[at+len(lead):], ";")
+	choices, _, _ := strings.Cut(why[at+len(lead):], ". ")
 	return choices
 }
 
@@ -115,24 +115,4 @@ func sampleNumbers(ctx context.Context, t rows.Table, column int) (numbers []flo
 		})
 	}
 	return numbers
-}
-
-// guessTimeUnit gives the unit in which most of some counts since 1970 are from 1980 to 2100.
-// Those years span less than a thousandfold, so no count fits two units.
-func guessTimeUnit(counts []float64) string {
-	first := float64(time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC).Unix())
-	last := float64(time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC).Unix())
-	seconds := map[string]float64{"days": mysqltext.SecondsPerDay, "seconds": 1, "millis": 1e-3, "micros": 1e-6, "nanos": 1e-9}
-	for form, unit := range seconds {
-		fitting := 0
-		for _, count := range counts {
-			if at := count * unit; at >= first && at <= last {
-				fitting++
-			}
-		}
-		if 2*fitting > len(counts) {
-			return form
-		}
-	}
-	return ""
 }

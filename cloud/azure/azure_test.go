@@ -60,7 +60,7 @@ func TestOnlyAMissingPermissionIsForbidden(t *testing.T) {
 	p.Put("file", "x")
 	t.Setenv("AZURE_STORAGE_KEY", "d3Jvbmc=")
 	_, err := p.Path().List(t.Context())
-	assert.ErrorContains(t, err, "check the key")
+	assert.ErrorContains(t, err, "Check that the key")
 	assert.False(t, store.Forbidden(err))
 
 	useToken(t, testserver.AzureToken("rl"))

@@ -38,14 +38,14 @@ func explain(err error, needs string) error {
 	answer := fmt.Errorf("the server answered %d %s", refusal.StatusCode, name)
 	switch bloberror.Code(refusal.ErrorCode) {
 	case bloberror.ContainerNotFound:
-		return errors.New("there is no such container; check its name, and the account's")
+		return errors.New("there is no such container. Check the names of the container and the account")
 	case bloberror.BlobArchived, bloberror.BlobBeingRehydrated:
-		return errors.New("the blob is archived, and cannot be read until it is rehydrated; move it to another tier (az storage blob set-tier), then run again")
+		return errors.New("the blob is archived. Move it to another tier first: az storage blob set-tier")
 	case bloberror.AuthorizationPermissionMismatch: // a wrong key and a firewall give a 403 too, but for every blob
-		return store.Mark(fmt.Errorf("%w; these credentials need %s", answer, needs), fs.ErrPermission)
+		return store.Mark(fmt.Errorf("%w. Give these credentials %s", answer, needs), fs.ErrPermission)
 	}
 	if refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden {
-		return fmt.Errorf("%w; check the key or the token in the AZURE_* variables, that it has not expired, and the account's firewall", answer)
+		return fmt.Errorf("%w. Check that the key or the token in the AZURE_* variables is current, and that the account's firewall admits this machine", answer)
 	}
 	return answer
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // errNoListing is for a page that the SDK has read as an empty listing.
-var errNoListing = errors.New("the answer is not a listing of a container; check the account's endpoint")
+var errNoListing = errors.New("the answer is not a listing of a container. Check the account's endpoint")
 
 func (b *bucket) Walk(ctx context.Context, folder string, how store.Listing, visit func(store.Entry) bool) error {
 	// The metadata tells a folder from an empty file.

@@ -64,7 +64,7 @@ func (s settings) forAccount(account string) (settings, error) {
 	case account == "" || account == s.account:
 		return s, nil
 	case s.account == "" && s != (settings{}):
-		return s, errors.New("the AZURE_STORAGE_* variables do not say which account they are for; set AZURE_STORAGE_ACCOUNT, or AccountName in the connection string")
+		return s, errors.New("the AZURE_STORAGE_* variables do not say which account they are for. Set AZURE_STORAGE_ACCOUNT")
 	}
 	return settings{account: account}, nil
 }
@@ -74,12 +74,12 @@ func (s settings) newClient() (*service.Client, error) {
 	if s.connectionString != "" {
 		client, err := service.NewClientFromConnectionString(s.connectionString, clientOptions())
 		if err != nil || !isEndpoint(client.URL()) {
-			return nil, errors.New("AZURE_STORAGE_CONNECTION_STRING is not a storage account's connection string; copy it again, and quote it in a shell")
+			return nil, errors.New("AZURE_STORAGE_CONNECTION_STRING is not a storage account's connection string. Copy it again, and quote it in a shell")
 		}
 		return client, nil
 	}
 	if !accountName.MatchString(s.account) {
-		return nil, errors.New("no storage account is named; set AZURE_STORAGE_ACCOUNT to its name, or set AZURE_STORAGE_CONNECTION_STRING")
+		return nil, errors.New("no storage account is named. Set AZURE_STORAGE_ACCOUNT to the account's name")
 	}
 	endpoint := cmp.Or(s.endpoint, "https://"+s.account+hostSuffix)
 	if !isEndpoint(endpoint) {
@@ -89,13 +89,13 @@ func (s settings) newClient() (*service.Client, error) {
 	case s.key != "":
 		credential, err := service.NewSharedKeyCredential(s.account, s.key)
 		if err != nil {
-			return nil, errors.New("AZURE_STORAGE_KEY is not an account's key, which is base64; copy it again")
+			return nil, errors.New("AZURE_STORAGE_KEY is not an account's key, which is base64. Copy it again")
 		}
 		return service.NewClientWithSharedKeyCredential(endpoint, credential, clientOptions())
 	case s.token != "":
 		signed := endpoint + "?" + strings.TrimPrefix(s.token, "?")
 		if !isEndpoint(signed) {
-			return nil, errors.New("AZURE_STORAGE_SAS_TOKEN is not a shared access signature; copy it again")
+			return nil, errors.New("AZURE_STORAGE_SAS_TOKEN is not a shared access signature. Copy it again")
 		}
 		return service.NewClientWithNoCredential(signed, clientOptions())
 	}
@@ -133,7 +133,7 @@ func (e explainedIdentity) GetToken(ctx context.Context, options policy.TokenReq
 type credentialsError struct{ cause error }
 
 func (e credentialsError) Error() string {
-	return fmt.Sprintf("there are no Azure credentials to use: %v; set AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN, or run az login", e.cause)
+	return fmt.Sprintf("there are no Azure credentials to use: %v. Set AZURE_STORAGE_KEY to the account's key", e.cause)
 }
 
 func (e credentialsError) Unwrap() error { return e.cause }

@@ -87,7 +87,7 @@ func TestAKeyFileThatCannotBeUsedIsNamed(t *testing.T) {
 	for _, name := range []string{cut, cut + ".absent", `{"private_key": "hunter2"}`} {
 		t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", name)
 		_, err := connect(t.Context(), testserver.Bucket)
-		require.ErrorContains(t, err, "check GOOGLE_APPLICATION_CREDENTIALS")
+		require.ErrorContains(t, err, "Set GOOGLE_APPLICATION_CREDENTIALS")
 		assert.NotContains(t, err.Error(), "hunter2")
 		assert.NotErrorIs(t, err, fs.ErrNotExist, "that would be a missing snapshot")
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/rowproof/rowproof/internal/store"
 )
 
-const checkCredentials = "check GOOGLE_APPLICATION_CREDENTIALS, or run gcloud auth application-default login"
+const checkCredentials = "Set GOOGLE_APPLICATION_CREDENTIALS to the file of a current key"
 
 // operation is what a failed request was for, and the permission that it needs.
 type operation struct{ name, needs string }
@@ -47,10 +47,10 @@ func isPassingFault(err error) bool {
 // explain words a failed request. needs is the permission that it takes.
 func explain(err error, needs string) error {
 	if errors.Is(err, storage.ErrBucketNotExist) {
-		return errors.New("there is no such bucket; check its name")
+		return errors.New("there is no such bucket. Check the bucket's name")
 	}
 	if _, noToken := errors.AsType[*auth.Error](err); noToken {
-		return fmt.Errorf("the Google credentials were refused: %w; %s", store.Unanswered(err), checkCredentials)
+		return fmt.Errorf("the Google credentials were refused: %w. %s", store.Unanswered(err), checkCredentials)
 	}
 	refusal, answered := errors.AsType[*googleapi.Error](err)
 	if !answered {
@@ -64,7 +64,7 @@ func explain(err error, needs string) error {
 	case refusal.Code == http.StatusUnauthorized:
 		return fmt.Errorf("%w; %s", answer, checkCredentials)
 	case refusal.Code == http.StatusForbidden && lacksPermission(refusal):
-		return store.Mark(fmt.Errorf("%w; check that these credentials have %s on the bucket", answer, needs), fs.ErrPermission)
+		return store.Mark(fmt.Errorf("%w. Give these credentials %s on the bucket", answer, needs), fs.ErrPermission)
 	}
 	return answer
 }

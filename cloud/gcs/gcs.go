@@ -63,7 +63,7 @@ func newClient(ctx context.Context, options ...option.ClientOption) (*storage.Cl
 		DisableTelemetry:      true,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("there are no Google credentials to use: %w; %s", store.Unanswered(err), checkCredentials)
+		return nil, fmt.Errorf("there are no Google credentials to use: %w. %s", store.Unanswered(err), checkCredentials)
 	}
 	options = append(options, option.WithHTTPClient(signedIn), storage.WithDisabledClientMetrics())
 	// The client outlives the request that first needs it.

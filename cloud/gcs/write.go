@@ -75,7 +75,7 @@ func (u *upload) Complete(ctx context.Context) error {
 	defer u.cancel()
 	err := u.writer.Close()
 	if err == nil && u.writer.Attrs().CRC32C != u.sent {
-		err = errors.New("the server stored other bytes than were sent; run again")
+		err = errors.New("the server stored other bytes than were sent. Run again")
 	}
 	switch status(err) {
 	case http.StatusPreconditionFailed, http.StatusNotFound, http.StatusGone:

@@ -41,7 +41,7 @@ func TestABucketsRegionIsAskedForOrExplained(t *testing.T) {
 				}
 				store.ServeHTTP(w, r)
 			})
-			assert.Contains(t, run(t, 2, "verify", snapshot).said(), "set AWS_REGION="+home)
+			assert.Contains(t, run(t, 2, "verify", snapshot).said(), "Set AWS_REGION="+home)
 
 			t.Setenv("AWS_REGION", "")
 			t.Setenv("AWS_DEFAULT_REGION", home)

@@ -24,7 +24,7 @@ func TestASideTakesASubPath(t *testing.T) {
 		run(t, 0, "diff", "dump", "backups/mon", "--config", config)
 		assert.DirExists(t, run(t, 0, "baseline", "dump", "./backups/mon", "--config", config).Dir+"/backups/mon")
 
-		for out, want := range map[string]string{"backups/../mon": "cannot have ..", "lite/mon": "it is a database", "backups/x@/y": "server's address"} {
+		for out, want := range map[string]string{"backups/../mon": "cannot have ..", "lite/mon": "the side is a database", "backups/x@/y": "server's address"} {
 			if backups == local || out != "backups/x@/y" {
 				assert.Contains(t, run(t, 2, "baseline", "dump", out, "--config", config).stderr.String(), want)
 			}

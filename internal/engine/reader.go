@@ -49,7 +49,7 @@ func newReader(db Database, t *Table, known rows.Description, like rowproof.Tabl
 		}
 		r.Table.Columns = append(r.Table.Columns, column)
 		if c.Kind == dialect.Nested {
-			r.Unreadable[c.Name] = "it has the nested type " + c.Native
+			r.Unreadable[c.Name] = "the column has the nested type " + c.Native
 		}
 		if c.Kind != t.Columns[i].Kind && slices.Contains(t.Key, c.Name) { // B'01' and B'1' are one number
 			r.Unique = false

@@ -62,7 +62,7 @@ func ParseURL(address, form string) (*url.URL, error) {
 	user, errUser := url.PathUnescape(rawUser)
 	password, errPassword := url.PathUnescape(rawPassword)
 	if err != nil || errUser != nil || errPassword != nil || u.Fragment != "" || strings.ContainsAny(rawUser, "/?") {
-		return nil, errors.New("the address is not valid; write " + form + ", with %25 for % and %40 for an @ after the host")
+		return nil, errors.New("the address is not valid. Write " + form + ", with %25 for % and %40 for an @ after the host")
 	}
 	options := u.Query()
 	if file := options.Get("password-file"); file != "" && password == "" {

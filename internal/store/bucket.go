@@ -97,8 +97,8 @@ var (
 	// ErrRaced says that another request wrote or removed the object meanwhile. The condition may still hold.
 	ErrRaced = errors.New("the write met another request for its key")
 	// ErrUnconditional says that the store has no conditional writes.
-	ErrUnconditional = errors.New("the store does not honour If-None-Match and If-Match on a write, so two writers could mix their files; " +
-		"write to a local folder, and copy that to the store")
+	ErrUnconditional = errors.New("the store does not honour If-None-Match and If-Match on a write, so two writers could mix their files. " +
+		"Write to a local folder, and copy that to the store")
 )
 
 // Entry is a file or a folder as a store saw it at one moment.

@@ -16,7 +16,7 @@ import (
 )
 
 // ErrLink reports a name that is a link, or that is reached through one.
-var ErrLink = errors.New("it is a link, which rowproof does not follow to change a file")
+var ErrLink = errors.New("the path is a link, which rowproof does not follow to change a file")
 
 // Changer is the part of a [FileSystem] that changes single files. Each name is
 // a valid path below a folder. [Path] describes the methods.

@@ -56,7 +56,7 @@ func (b *cloudBucket) connect(ctx context.Context, key string) (ObjectStore, err
 	}
 	connect, enabled := ctx.Value(connectorKey{b.cloud.Scheme}).(Connector)
 	if !enabled {
-		return nil, fmt.Errorf("%s: this program has not enabled %s://; pass a context from Enable in %s", b.Address(key), b.cloud.Scheme, b.cloud.Package)
+		return nil, fmt.Errorf("%s: this program has not enabled %s://. Pass a context from Enable in %s", b.Address(key), b.cloud.Scheme, b.cloud.Package)
 	}
 	connected, err := connect(ctx, b.name)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 // ErrChanged reports a file that was replaced, altered or removed during a run.
-var ErrChanged = errors.New("it changed while rowproof was reading; run again when nothing writes to it")
+var ErrChanged = errors.New("the file changed while rowproof was reading. Run again when nothing writes to it")
 
 // Changed gives [ErrChanged] for the file at an address.
 func Changed(address string) error {

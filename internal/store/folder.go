@@ -78,9 +78,9 @@ func (r Rules) Kept(ctx context.Context) (map[string]bool, error) {
 func (r Rules) CheckFree(dir string, names []string) error {
 	switch {
 	case slices.Contains(names, r.Seal):
-		return fmt.Errorf("%w: %s holds %s, which rowproof never overwrites; choose another folder", ErrTaken, dir, cmp.Or(r.Holds, "a snapshot"))
+		return fmt.Errorf("%w: %s holds %s, which rowproof never overwrites. Choose another folder", ErrTaken, dir, cmp.Or(r.Holds, "a snapshot"))
 	case !slices.Contains(names, ClaimName) && slices.ContainsFunc(names, r.occupies):
-		return fmt.Errorf("%w: %s is not empty; choose a new or an empty folder", ErrTaken, dir)
+		return fmt.Errorf("%w: %s is not empty. Choose a new folder", ErrTaken, dir)
 	}
 	return nil
 }
@@ -93,5 +93,5 @@ func (r Rules) occupies(name string) bool {
 
 // Busy gives [ErrTaken] for a folder that a live writer holds.
 func Busy(dir string) error {
-	return fmt.Errorf("%w: another rowproof is writing to %s; wait for it, or choose another folder", ErrTaken, dir)
+	return fmt.Errorf("%w: another rowproof is writing to %s. Wait for that run to end", ErrTaken, dir)
 }

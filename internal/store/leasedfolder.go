@@ -91,7 +91,7 @@ func (f *leasedFolder) checkFree(ctx context.Context) error {
 // checkHeld fails once the claim is known to be another writer's.
 func (f *leasedFolder) checkHeld() error {
 	if f.lease.isLost() {
-		return fmt.Errorf("%w: another rowproof has taken over %s, since this one stalled", ErrTaken, f.address())
+		return fmt.Errorf("%w: another rowproof has taken over %s, since this one stalled. Wait for that run to end", ErrTaken, f.address())
 	}
 	return nil
 }

@@ -156,7 +156,7 @@ func (o *objectFS) Preload(ctx context.Context, folder string) error {
 	var errKey error
 	err := o.objects.Walk(ctx, folder, Listing{Recursive: true}, func(entry Entry) bool {
 		if entry.Regular && !fs.ValidPath(entry.Key) {
-			errKey = fmt.Errorf("%s: the key %q has an empty level, a . or a ..; move it away", o.Address(folder), entry.Key)
+			errKey = fmt.Errorf("%s: the key %q has a level that is empty, . or .. and cannot be a path. Move that object away", o.Address(folder), entry.Key)
 			return false
 		}
 		found.add(folder, o.seen.pin(entry))

@@ -33,7 +33,7 @@ func Replace(name string, access Access, write func(io.Writer) error) error {
 	switch info, err := os.Stat(name); {
 	case err != nil:
 	case info.IsDir():
-		return fmt.Errorf("%s is a folder; name a file", name)
+		return fmt.Errorf("%s is a folder. Name a file", name)
 	case !info.Mode().IsRegular(): // such as /dev/null, which must not be replaced
 		return appendTo(name, write)
 	default:

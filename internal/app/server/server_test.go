@@ -85,7 +85,7 @@ func TestTheOpenAPIFileHasEveryPathAndField(t *testing.T) {
 	}
 	for schema, read := range map[string]func(string) (*request, error){"DiffRequest": s.readDiff, "VerifyRequest": s.readVerify} {
 		_, err := read(`{"unknown": 1}`)
-		_, known, _ := strings.Cut(err.Error(), "the fields here are ")
+		_, known, _ := strings.Cut(err.Error(), "The fields here are ")
 		listed := slices.AppendSeq(slices.Collect(maps.Keys(api.Components.Schemas[schema].Properties)), maps.Keys(api.Components.Schemas["Options"].Properties))
 		assert.ElementsMatch(t, listed, strings.Split(known, ", "))
 	}

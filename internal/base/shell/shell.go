@@ -14,6 +14,14 @@ func Word(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
+// SQL is like [Word], and keeps SQL's single quotes readable where double quotes around them are safe.
+func SQL(text string) string {
+	if strings.Contains(text, "'") && !strings.ContainsAny(text, "\"$`\\!") {
+		return `"` + text + `"`
+	}
+	return Word(text)
+}
+
 func needsQuotes(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-+=%@:,./", r)
 }

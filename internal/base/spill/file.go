@@ -34,5 +34,5 @@ func Advise(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w; choose a --temp-dir with more room, or raise --memory", err)
+	return fmt.Errorf("%w. Name a folder with more room by --temp-dir", err)
 }

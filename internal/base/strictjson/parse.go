@@ -19,7 +19,7 @@ import (
 func Parse(text string) (Value, error) {
 	for _, mark := range []string{"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"} {
 		if strings.HasPrefix(text, mark) {
-			return Value{}, Value{}.Invalid("the text begins with a byte order mark; save it as UTF-8 without one")
+			return Value{}, Value{}.Invalid("the text begins with a byte order mark. Save it as UTF-8 without one")
 		}
 	}
 	p := parser{text: text}
@@ -54,13 +54,13 @@ func (p *parser) expected(path *step, what string) error {
 	rest, problem := p.text[p.at:], "expected "+what
 	switch {
 	case strings.HasPrefix(rest, "NaN"), strings.HasPrefix(strings.TrimPrefix(rest, "-"), "Infinity"):
-		problem += "; JSON has no NaN or Infinity, so write a string or null"
+		problem += ". JSON has no NaN or Infinity, so write a string or null"
 	case rest[0] == '/' || rest[0] == '#':
-		problem += "; JSON has no comments"
+		problem += ". JSON has no comments"
 	case rest[0] == '`':
-		problem += "; remove the Markdown fence"
+		problem += ". Remove the Markdown fence"
 	case (rest[0] == ']' || rest[0] == '}') && strings.HasSuffix(strings.TrimRight(p.text[:p.at], blanks), ","):
-		problem += "; remove the comma before it"
+		problem += ". Remove the comma before it"
 	}
 	return p.syntax(path, problem)
 }
@@ -186,9 +186,9 @@ func (p *parser) quoted(path *step) error {
 			p.at++
 			return nil
 		case c < ' ':
-			return p.syntax(path, `a string holds a control character; escape it, as in \n`)
+			return p.syntax(path, `a string holds a control character. Escape it, as in \n`)
 		case c == utf8.RuneError && size == 1:
-			return p.syntax(path, "the text is not UTF-8; save it as that")
+			return p.syntax(path, "the text is not UTF-8. Save the file as UTF-8")
 		case c == '\\':
 			var problem string
 			if size, problem = escapeSize(p.text[p.at:]); problem != "" {
@@ -207,7 +207,7 @@ func escapeSize(text string) (size int, problem string) {
 	first, ok := codeUnit(text)
 	switch {
 	case !ok:
-		return 0, `a backslash begins no escape; write one as \\`
+		return 0, `a backslash begins no escape. Write one as \\`
 	case !utf16.IsSurrogate(first):
 		return unitSize, ""
 	}

@@ -123,7 +123,7 @@ func (v Value) Fields(required []string, optional ...string) (map[string]Value, 
 	known, fields := slices.Concat(required, optional), make(map[string]Value)
 	err := v.Members(func(name string, member Value) error {
 		if fields[name] = member; !slices.Contains(known, name) {
-			return member.Invalid("unknown field; the fields here are %s", strings.Join(known, ", "))
+			return member.Invalid("unknown field. The fields here are %s", strings.Join(known, ", "))
 		}
 		return nil
 	})

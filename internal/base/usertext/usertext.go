@@ -41,7 +41,7 @@ func Decode(name string, file io.Reader) (string, error) {
 	case len(text) > limits.Settings:
 		return "", TooLong{limits.Exceeded(name, limits.Settings, "bytes")}
 	case strings.ContainsRune(string(text), 0):
-		return "", fmt.Errorf("%s is not text; save it as UTF-8", name)
+		return "", fmt.Errorf("%s is not text. Save it as UTF-8", name)
 	}
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
 }
@@ -67,7 +67,7 @@ func Password(name string) (string, error) {
 	}
 	password := strings.TrimRight(text, "\n")
 	if password == "" || strings.Contains(password, "\n") {
-		return "", fmt.Errorf("%s must hold the password alone, on one line; an option file goes in --defaults-file", name)
+		return "", fmt.Errorf("%s must hold the password alone, on one line. If it is an option file, name it with --defaults-file instead", name)
 	}
 	return password, nil
 }

@@ -144,7 +144,7 @@ func (db *database) checkUnchanged(ctx context.Context, query engine.Querier, qu
 		AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = %[2]s AND attnum > 0 AND NOT attisdropped
 			AND (pg_identify_object_as_address('pg_class'::regclass, attrelid, attnum)).object_names[3] IS DISTINCT FROM attname::text)`, db.dialect.String(quoted), oid))
 	if err == nil && rows[0][0] != "t" {
-		return &history.Released{Reason: diff.ReasonUnsteady, Detail: "DDL, TRUNCATE or VACUUM FULL changed the table after the snapshot opened; run again"}
+		return &history.Released{Reason: diff.ReasonUnsteady, Detail: "DDL, TRUNCATE or VACUUM FULL changed the table after the check began. Run again"}
 	}
 	return err
 }

@@ -64,7 +64,7 @@ func parse(address string) (config *pgconn.Config, schema string, _ error) {
 		return nil, "", err
 	}
 	if config, err = pgconn.ParseConfig(u.String()); err != nil {
-		return nil, "", errors.New("an option of the address, or a PG* variable, is not valid or names a file that cannot be read; write " + addressForm)
+		return nil, "", errors.New("an option of the address, or a PG* variable, is not valid or names a file that cannot be read. Write " + addressForm)
 	}
 	params := config.RuntimeParams
 	schema, params["application_name"] = cmp.Or(params["schema"], params["search_path"]), cmp.Or(params["application_name"], "rowproof")
@@ -195,7 +195,7 @@ func majorVersion(conn *pgconn.PgConn) (major int) {
 func (db *database) export(ctx context.Context) error {
 	results, err := db.beginOnHolder(ctx, "SELECT pg_export_snapshot(), "+db.badge.ofHolder())
 	if err != nil {
-		return fmt.Errorf("open the snapshot: %w", err)
+		return fmt.Errorf("begin the read-only transaction: %w", err)
 	}
 	snapshot := string(results[len(results)-1].Rows[0][0])
 	db.prelude = begin + "; SET TRANSACTION SNAPSHOT " + db.dialect.String(snapshot) + "; " + db.settings() + "; SELECT pg_backend_pid(), " + db.badge.ofReader()
@@ -271,7 +271,7 @@ func (db *database) join(ctx context.Context, idle *reader) (conn *reader, pid s
 	if idle != nil && ctx.Err() == nil { // idle_session_timeout or a firewall may have ended it
 		return db.join(ctx, nil)
 	}
-	return nil, "", fmt.Errorf("join the snapshot: %w", err)
+	return nil, "", fmt.Errorf("join the read-only transaction: %w", err)
 }
 
 func querier(conn *pgconn.PgConn) engine.Querier {
@@ -288,7 +288,7 @@ func querier(conn *pgconn.PgConn) engine.Querier {
 		}
 		_, err := result.Close()
 		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Routine == "check_enable_rls" {
-			return fmt.Errorf("%w; connect as the table's owner, or as a role with BYPASSRLS", err)
+			return fmt.Errorf("%w. Connect as a role with BYPASSRLS", err)
 		}
 		return err
 	}
@@ -310,7 +310,7 @@ func hangUp(ctx context.Context, conn *pgconn.PgConn) {
 
 func (db *database) Close(ctx context.Context) {
 	if db.isHeld() {
-		db.end(errors.New("the snapshot has been closed"))
+		db.end(errors.New("the read-only transaction has ended"))
 	}
 	db.watching.Wait()
 	for range cap(db.idle) {

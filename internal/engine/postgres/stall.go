@@ -87,7 +87,7 @@ func (db *database) endStalled(ctx context.Context) error {
 }
 
 func (db *database) stalled() error {
-	return fmt.Errorf("a connection to PostgreSQL carried nothing for %s; check the network, and run again", db.patience.silence)
+	return fmt.Errorf("a connection to PostgreSQL carried nothing for %s. Check the network, and run again", db.patience.silence)
 }
 
 // exchange runs statements that take the server no time.

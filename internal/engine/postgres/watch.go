@@ -60,7 +60,7 @@ func (db *database) watch() {
 		}
 		cancel()
 		if err != nil {
-			db.end(fmt.Errorf("the connection that holds the snapshot was lost, as when a run is stopped for a minute: %w; run again", err))
+			db.end(fmt.Errorf("the connection that holds the read-only transaction was lost, as when a run is stopped for a minute: %w. Run again", err))
 			return
 		}
 	}

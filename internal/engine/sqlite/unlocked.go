@@ -39,7 +39,7 @@ func (u *unlocked) check() error {
 		return nil
 	}
 	if now, err := os.Stat(u.path); err != nil || now.Size() != u.was.Size() || !now.ModTime().Equal(u.was.ModTime()) {
-		return &history.Released{Reason: diff.ReasonUnsteady, Detail: "the file changed while it was read; run as its owner, who can lock it"}
+		return &history.Released{Reason: diff.ReasonUnsteady, Detail: "the file changed while it was read. Run as the file's owner, who can lock it"}
 	}
 	return nil
 }

@@ -26,14 +26,14 @@ func (db *database) pin(ctx context.Context, t *engine.Table) error {
 			return err
 		}
 	}
-	t.Notes = []string{"has no Iceberg snapshot with its present columns, so any commit would have made it unsteady"}
+	t.Notes = []string{"has no Iceberg snapshot with its present columns, so a commit during the check would have left it inconclusive"}
 	t.Query = func(ctx context.Context, sql string, emit func([][]byte) error) error {
 		if err := db.query(ctx, sql, emit); err != nil {
 			return err
 		}
 		later, err := db.snapshotOf(ctx, t)
 		if err == nil && later != snapshot {
-			return &history.Released{Reason: diff.ReasonUnsteady, Detail: "the Iceberg table got its first commit since DDL while it was being read; run again"}
+			return &history.Released{Reason: diff.ReasonUnsteady, Detail: "the Iceberg table got its first commit since DDL while it was being read. Run again"}
 		}
 		return err
 	}

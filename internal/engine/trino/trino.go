@@ -49,7 +49,7 @@ func parse(address string) (*url.URL, *trino.Config, error) {
 	}
 	config, err := trino.ParseDSN(u.String())
 	if err != nil || config.Catalog == "" || u.User.Username() == "" || u.Hostname() == "" {
-		return nil, nil, errors.New("the address lacks a user, a host or a catalog, or an option is not valid; write " + addressForm)
+		return nil, nil, errors.New("the address lacks a user, a host or a catalog, or an option is not valid. Write " + addressForm)
 	}
 	return u, config, nil
 }

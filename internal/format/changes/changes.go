@@ -174,8 +174,19 @@ func codes(null Action, letters string, actions ...Action) func(*mysqltext.Value
 				return actions[at], nil
 			}
 		}
-		return Put, fmt.Errorf("%.20q is no operation that rowproof knows; say which rows are deletes with --deleted-when", v.AppendNatural(nil))
+		return Put, &UnknownOperation{Value: v.AppendNatural(nil), Delete: letters[slices.Index(actions, Delete)]}
 	}
+}
+
+// UnknownOperation is a value in a tool's column of operations that the tool is not known to write.
+type UnknownOperation struct {
+	Value []byte
+	// Delete is the tool's letter for a delete.
+	Delete byte
+}
+
+func (e *UnknownOperation) Error() string {
+	return fmt.Sprintf("%.20q is no operation that rowproof knows", e.Value)
 }
 
 // flag reads a boolean, which may be a number or a word.
@@ -191,6 +202,6 @@ func flag(whenTrue, whenFalse Action) func(*mysqltext.Value) (Action, error) {
 		case "false", "False", "FALSE", "0":
 			return whenFalse, nil
 		}
-		return Put, fmt.Errorf("%.20q is neither true nor false; say which rows are deletes with --deleted-when", v.AppendNatural(nil))
+		return Put, fmt.Errorf("%.20q is neither true nor false. Say which rows are deletes with --deleted-when", v.AppendNatural(nil))
 	}
 }

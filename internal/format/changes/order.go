@@ -72,7 +72,7 @@ func appendFraction(dst []byte, fraction uint64) []byte {
 func appendLongNumber(dst []byte, text string) ([]byte, error) {
 	number, isNumber := new(big.Rat).SetString(text)
 	if !isNumber || number.Num().BitLen()-number.Denom().BitLen() >= 8*mostWholeBytes {
-		return nil, fmt.Errorf("%.20q has no place in an order", text)
+		return nil, fmt.Errorf("%.20q is no number that changes can be ordered by. Name another column with --latest-by", text)
 	}
 	whole, rest := new(big.Int).DivMod(number.Num(), number.Denom(), new(big.Int))
 	if whole.Sign() >= 0 {
@@ -94,7 +94,7 @@ func appendText(dst []byte, v *mysqltext.Value) ([]byte, error) {
 		return append(dst, nullTag), nil
 	}
 	if len(text) >= len("1/2/2006") && bytes.ContainsAny(text[1:3], "/.-") && yearLast.Match(text) {
-		return nil, fmt.Errorf("%.30q is a date whose year comes last, which has no sure order; name another column with --latest-by", text)
+		return nil, fmt.Errorf("%.30q is a date whose year comes last, which has no sure order. Name another column with --latest-by", text)
 	}
 	if mayBeDate := len(text) >= len("2006-01-02") && text[4] == '-' && text[7] == '-'; mayBeDate {
 		if moment := *v; moment.ReadTime() {

@@ -33,7 +33,7 @@ func planFiles(ctx context.Context, root store.Path, live map[fileKey]*dataFile,
 		}
 		address := file.Place.String()
 		if placed[address] {
-			return nil, fmt.Errorf("its log has %s twice among the table's files, so its rows are undefined", file.Name)
+			return nil, fmt.Errorf("the Delta log has %s twice among the table's files, so the table's rows are undefined. Write the table again", file.Name)
 		}
 		placed[address] = true
 		if file.Partition, err = partitions.partitionOf(add); err != nil {
@@ -45,7 +45,7 @@ func planFiles(ctx context.Context, root store.Path, live map[fileKey]*dataFile,
 
 func placeFile(add *dataFile, location *lake.Location) (lake.Stored, error) {
 	if add.contested {
-		return lake.Stored{}, fmt.Errorf("%s both adds and removes %s, so the table's rows are undefined", add.origin.Name, add.Path)
+		return lake.Stored{}, fmt.Errorf("%s both adds and removes %s, so the table's rows are undefined. Write the table again", add.origin.Name, add.Path)
 	}
 	stored, err := location.Find(add.Path)
 	stored.Size = *add.Size

@@ -107,10 +107,10 @@ func TestABadVectorIsDamage(t *testing.T) {
 
 func TestNoPathLeavesTheFolder(t *testing.T) {
 	for _, path := range []string{"../a", "x/%2E%2E/%2E%2E/a", "/other/a", "%2Fother/a", "file:///other/a", "s3a://other/a"} {
-		requireRefused(t, tableOf(t, creation(addOf(path))), "", "its metadata names")
+		requireRefused(t, tableOf(t, creation(addOf(path))), "", "the table's metadata names")
 	}
 	upward := vectorOf("u", ".."+vectorName[2:], 1, 10, 1)
-	requireRefused(t, tableOf(t, creation(addOf("a", upward))), "", "its metadata names")
+	requireRefused(t, tableOf(t, creation(addOf("a", upward))), "", "the table's metadata names")
 }
 
 func TestAPathIsDecodedOnce(t *testing.T) {

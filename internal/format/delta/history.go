@@ -81,7 +81,7 @@ func (l *deltaLog) choose(ctx context.Context, wanted lake.Version) (int64, erro
 	case wanted.Number == nil:
 		return l.versionAt(ctx, wanted.Time)
 	case *wanted.Number < 0 || *wanted.Number > l.newest:
-		return 0, fmt.Errorf("it has no version %d; give --target-version one up to %d", *wanted.Number, l.newest)
+		return 0, fmt.Errorf("the table has no version %d. To read the newest: --target-version %d", *wanted.Number, l.newest)
 	}
 	return *wanted.Number, nil
 }
@@ -125,7 +125,12 @@ func (l *deltaLog) versionAt(ctx context.Context, when time.Time) (int64, error)
 			version--
 		}
 	}
-	return 0, fmt.Errorf("its log goes back only to version %d, committed at %s; give --target-version a later time", version+1, earliest.Format(time.RFC3339Nano))
+	readable, found := l.readableFrom(version + 1)
+	if !found {
+		return 0, l.gap(version, l.newest)
+	}
+	return 0, fmt.Errorf("the Delta log goes back only to version %d, committed at %s. To read the oldest version that is left: --target-version %d",
+		version+1, earliest.Format(time.RFC3339Nano), readable)
 }
 
 // mergedBefore looks for a MERGE among the commits that a checkpoint stands for. The rows do not depend on them, so they may be lost or unsound.

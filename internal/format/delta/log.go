@@ -82,7 +82,7 @@ func openLog(ctx context.Context, folder store.Path, opts lake.Options) (*deltaL
 		newest, newestIn = hint.Version, hintFile
 	}
 	if newest < 0 {
-		return nil, fmt.Errorf("its %s has no commit", logFolder)
+		return nil, fmt.Errorf("the table's %s has no commit. Copy the table again, with that folder", logFolder)
 	}
 	// A listing made during two commits can have the second and lack the first. The next listing has both.
 	if _, missing := log.starts(newest); missing >= 0 {
@@ -195,7 +195,7 @@ func (l *deltaLog) enter(entry store.Info, sets partSets) error {
 func parseVersion(digits, name string) (int64, error) {
 	version, err := strconv.ParseInt(digits, 10, 63)
 	if err != nil {
-		return 0, fmt.Errorf("%s/%s has a version that no table can reach; move the file away", logFolder, name)
+		return 0, fmt.Errorf("%s/%s has a version that no table can reach. Move the file away", logFolder, name)
 	}
 	return version, nil
 }
@@ -229,15 +229,34 @@ func (l *deltaLog) hasCommit(version int64) bool {
 	return found
 }
 
+// readableFrom gives the first version, from a given one on, that the log has the files for.
+func (l *deltaLog) readableFrom(first int64) (version int64, found bool) {
+	// After a gap, only a checkpoint makes a version readable again.
+	candidates := []int64{first}
+	for _, each := range l.checkpoints {
+		if each.version > first {
+			candidates = append(candidates, each.version)
+		}
+	}
+	slices.Sort(candidates)
+	for _, candidate := range candidates {
+		if starts, _ := l.starts(candidate); len(starts) > 0 {
+			return candidate, true
+		}
+	}
+	return 0, false
+}
+
 // gap is the error for a commit that is needed to read a version.
 func (l *deltaLog) gap(missing, version int64) error {
-	const restore = "restore the missing file, or copy the table again"
-	lack := fmt.Sprintf("its log lacks version %d (%s/%020d.json)", missing, logFolder, missing)
+	const restore = "Copy the table again"
+	lack := fmt.Sprintf("the Delta log lacks version %d (%s/%020d.json)", missing, logFolder, missing)
+	later, hasLater := l.readableFrom(version + 1)
 	switch {
 	case missing == l.newest:
-		return fmt.Errorf("%s, which %s shows to have been committed; %s", lack, l.newestIn, restore)
-	case version < l.newest:
-		return fmt.Errorf("%s, so version %d cannot be read; if the log has been cleaned up, give --target-version a later one", lack, version)
+		return fmt.Errorf("%s, which %s shows to have been committed. %s", lack, l.newestIn, restore)
+	case hasLater:
+		return fmt.Errorf("%s, so version %d cannot be read. To read the next version that is left: --target-version %d", lack, version, later)
 	}
-	return fmt.Errorf("%s, so version %d cannot be read; %s", lack, version, restore)
+	return fmt.Errorf("%s, so version %d cannot be read. %s", lack, version, restore)
 }

@@ -57,7 +57,7 @@ func (p *partitioner) partitionOf(file *dataFile) (partition, error) {
 		text := file.PartitionValues[column.physicalName]
 		value, ok := parsePartitionValue(text, column.Column)
 		if !ok {
-			return nil, fmt.Errorf("%s gives %s the partition value %q, which is not of the type of the column %s", file.origin.Name, file.Path, text, column.Name)
+			return nil, fmt.Errorf("%s gives %s the partition value %q, which is not of the type of the column %s. Write that partition again", file.origin.Name, file.Path, text, column.Name)
 		}
 		values[column.Key()] = value
 	}

@@ -16,9 +16,9 @@ type protocol struct {
 
 // check is an allow-list: a feature that is not known may change which rows are the table's.
 func (p *protocol) check() error {
-	const instead = "export the table as plain Parquet, and check that"
+	const instead = "Export the table as plain Parquet, and check that"
 	if p.ReaderVersion > featuresVersion {
-		return fmt.Errorf("it needs Delta reader version %d, and rowproof reads up to %d; %s", p.ReaderVersion, featuresVersion, instead)
+		return fmt.Errorf("the table needs Delta reader version %d, and rowproof reads up to %d. %s", p.ReaderVersion, featuresVersion, instead)
 	}
 	for _, feature := range p.ReaderFeatures {
 		switch feature {
@@ -28,9 +28,9 @@ func (p *protocol) check() error {
 		case "variantType", "variantType-preview", "variantShredding", "variantShredding-preview":
 			// Only the variant columns are unreadable.
 		case "catalogManaged", "catalogOwned-preview":
-			return fmt.Errorf("it has the Delta feature %s, so its newest commits may be only in its catalog; %s", feature, instead)
+			return fmt.Errorf("the table has the Delta feature %s, so its newest commits may be only in its catalog. %s", feature, instead)
 		default:
-			return fmt.Errorf("it needs the Delta reader feature %q, which rowproof does not implement; %s", feature, instead)
+			return fmt.Errorf("the table needs the Delta reader feature %q, which rowproof does not implement. %s", feature, instead)
 		}
 	}
 	return nil

@@ -57,14 +57,14 @@ type schemaReader struct {
 
 func readSchema(meta *metadata, p *protocol) (*schema, error) {
 	if provider := meta.Format.Provider; provider != "" && !strings.EqualFold(provider, "parquet") {
-		return nil, fmt.Errorf("its data files are %q, and rowproof reads only Parquet", provider)
+		return nil, fmt.Errorf("the table's data files are %q, and rowproof reads only Parquet. Export the table as Parquet", provider)
 	}
 	r := schemaReader{origin: meta.origin, mapping: mapNone}
 	if mode := meta.Configuration["delta.columnMapping.mode"]; mode != "" && p.mapsColumns() {
 		r.mapping = strings.ToLower(mode)
 	}
 	if r.mapping != mapNone && r.mapping != mapByName && r.mapping != mapByID {
-		return nil, fmt.Errorf("its delta.columnMapping.mode is %q, which rowproof does not implement", r.mapping)
+		return nil, fmt.Errorf("the table's delta.columnMapping.mode is %q, which rowproof does not implement. Export the table as plain Parquet", r.mapping)
 	}
 	if err := checkLists([]byte(meta.Schema)); err != nil {
 		return nil, err
@@ -147,7 +147,7 @@ func (r *schemaReader) readField(f *field, depth int) (lake.Column, error) {
 	column.Name = f.Name
 	for _, change := range f.Metadata.TypeChanges {
 		if !widens(change.From, change.To) {
-			return column, fmt.Errorf("its column %s was changed from %s to %s, which is no widening that rowproof knows", f.Name, change.From, change.To)
+			return column, fmt.Errorf("the column %s was changed from %s to %s, which is no widening that rowproof knows. Export the table as plain Parquet", f.Name, change.From, change.To)
 		}
 	}
 	switch {

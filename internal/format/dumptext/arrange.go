@@ -125,9 +125,9 @@ func (t *Table) toStoredText(c *column, dumped string) conversion {
 	if dumped == "binary" || dumped == stored || stored == "utf8mb3" && mysqltext.IsUTF8(dumped) {
 		return nil
 	}
-	advice := "; dump with " + t.BinaryFlag
+	advice := ". Dump again with " + t.BinaryFlag
 	if t.UTF8Flag != "" && mysqltext.IsUTF8(stored) {
-		advice = "; dump with " + t.UTF8Flag
+		advice = ". Dump again with " + t.UTF8Flag
 	}
 	replaced := t.columnLoss(c, `the dump converted its `+stored+` to `+dumped+`, so a "?" in it may stand for a lost character`+advice)
 	unsure := t.columnLoss(c, "the dump converted its "+stored+" to "+dumped+", and the stored bytes cannot be known from that"+advice)
@@ -165,7 +165,7 @@ func (t *Table) toUTC(c *column, zone *time.Location) conversion {
 	if zone == time.UTC {
 		return nil
 	}
-	twice := t.columnLoss(c, "some times fall in an hour that "+zone.String()+" repeats, and are read as the earlier one; dump without --skip-tz-utc")
+	twice := t.columnLoss(c, "some times fall in an hour that "+zone.String()+" repeats, and are read as the earlier one. Dump again without --skip-tz-utc")
 	return func(dst, value []byte) ([]byte, error) {
 		local, err := c.typ.ParseDateTime(value)
 		if errors.Is(err, mysqltext.ErrNoSuchDay) {
@@ -176,7 +176,7 @@ func (t *Table) toUTC(c *column, zone *time.Location) conversion {
 		}
 		instant, readings := zones.InstantOf(local, zone)
 		if readings == 0 {
-			return nil, fmt.Errorf("clocks in %s never showed this time; check --dump-time-zone", zone)
+			return nil, fmt.Errorf("clocks in %s never showed this time. Give the dumped server's own zone with --dump-time-zone", zone)
 		}
 		if readings > 1 {
 			err = twice()
@@ -189,8 +189,8 @@ func (t *Table) toUTC(c *column, zone *time.Location) conversion {
 func (r *Rows) zone() (*time.Location, error) {
 	if r.Session.Zone == "" {
 		if r.Table.Zone == nil {
-			advice := cmp.Or(r.Table.ZoneAdvice, "give the server's zone with --dump-time-zone")
-			return nil, Faultf(r.File.Name, -1, "its TIMESTAMPs are in a time zone that it does not name; %s", advice)
+			advice := cmp.Or(r.Table.ZoneAdvice, "Give the dumped server's zone with --dump-time-zone")
+			return nil, Faultf(r.File.Name, -1, "the dump does not name the time zone of its TIMESTAMPs. %s", advice)
 		}
 		return r.Table.Zone, nil
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // ErrUnquoted is for a name that the server was told to print bare.
-var ErrUnquoted = errors.New("a name has no quotes; dump without --skip-quote-names, and with sql_quote_show_create on")
+var ErrUnquoted = errors.New("a name has no quotes. Turn sql_quote_show_create on, and dump again without --skip-quote-names")
 
 // Definition is what reading a dump needs of a table's CREATE TABLE.
 type Definition struct {
@@ -99,7 +99,7 @@ func (d *Definition) resolveTypes(tableCharset string) (err error) {
 		if !mysqltext.HasCharset(c.typ.Name) {
 			c.Charset = ""
 		} else if c.Charset = cmp.Or(c.Charset, tableCharset); c.Charset == "" {
-			return fmt.Errorf("column %s: neither it nor the table names a character set; dump with the table options, which --compatible, --skip-opt and --skip-create-options leave out", c.Name)
+			return fmt.Errorf("column %s: the CREATE TABLE names no character set. Dump again without --skip-create-options, --skip-opt or --compatible", c.Name)
 		}
 		c.typ, _ = mysqltext.ParseType(c.Type, c.Charset) // it parsed above
 	}

@@ -19,7 +19,7 @@ import (
 const bufferBytes = 256 << 10
 
 // ErrShort is a parser's request for more of the file.
-var ErrShort = errors.New("the file ends in the middle of a row or a statement, so it is cut short; dump the table again")
+var ErrShort = errors.New("the file is cut short in the middle of a row or a statement. Dump the table again")
 
 // Input is a stretch of a file, decompressed.
 type Input struct {
@@ -65,7 +65,7 @@ func NewInput(name, compression string, stored io.Reader) (*Input, error) {
 			in.reader, in.close = decoder, decoder.Close
 		}
 	default:
-		return nil, Faultf(name, -1, "rowproof reads .gz and .zst, not %s; decompress the file, or move it out of the folder", compression)
+		return nil, Faultf(name, -1, "rowproof reads .gz and .zst, not %s. Decompress the file", compression)
 	}
 	if err != nil {
 		return nil, in.readFault(0, err)
@@ -103,9 +103,9 @@ func (in *Input) readFault(offset int64, err error) error {
 	switch {
 	case fromDisk, in.reader == &in.stored:
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		err = fmt.Errorf("%w; decompress it with zstd --long=31", limits.Exceeded("its zstd window", limits.Window, "bytes"))
+		err = fmt.Errorf("%w. Decompress the file first: zstd -d --long=31", limits.Exceeded("the file's zstd window", limits.Window, "bytes"))
 	default:
-		err = fmt.Errorf("it does not decompress (%w), so it is damaged or cut short", err)
+		err = fmt.Errorf("the file does not decompress (%w), so it is damaged or cut short. Copy it again", err)
 	}
 	return &Fault{in.name, offset, err}
 }
@@ -127,7 +127,7 @@ func (in *Input) makeRoom(ctx context.Context) error {
 	}
 	size := length + bufferBytes // the parser looks a little past the row
 	if size <= len(in.buffer) {
-		return Faultf(in.name, in.offset, "%d MiB of text here is no row as a dump has one; dump the table again", len(in.buffer)>>20)
+		return Faultf(in.name, in.offset, "%d MiB of text here is no row as a dump has one. Dump the table again", len(in.buffer)>>20)
 	}
 	if err := in.ruler.hold(ctx, length); err != nil {
 		return err

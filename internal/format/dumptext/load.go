@@ -30,7 +30,7 @@ func (s *Layout) parseLoad(l *sqltext.Lexer, columns []column) error {
 		variables = slices.DeleteFunc(variables, func(v int) bool { return v == i })
 	}
 	if len(variables) > 0 || !l.Take(";") || !l.Next().AtEnd() {
-		return errors.New("LOAD DATA is cut short, or is not as mydumper writes it")
+		return errors.New("LOAD DATA is cut short, or is not as mydumper writes it. Dump the table again")
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func parseDelimiters(l *sqltext.Lexer) (*Delimiters, error) {
 		}
 	}
 	if d.Field == "" || d.Line == "" || len(d.Quote) > 1 || len(d.Escape) != 1 || d.Escape == d.Quote {
-		return nil, errors.New("these delimiters leave values ambiguous; dump with mydumper's default ones")
+		return nil, errors.New("these delimiters leave values ambiguous. Dump again with mydumper's default ones")
 	}
 	return d, nil
 }

@@ -81,8 +81,8 @@ func (l *loadCheck) inspect(row []byte) error {
 // whyNotLoaded gives "" for a value that a load stores as it is. Its text has no value, since a report may be redacted.
 func (l *loadCheck) whyNotLoaded(c *checkedColumn, value []byte) string {
 	const (
-		advice       = "; mend the CREATE TABLE, or dump again"
-		binaryAdvice = "; dump in utf8mb4, or keep a snapshot"
+		advice       = ". Correct the dump's CREATE TABLE"
+		binaryAdvice = ". Dump again in utf8mb4"
 	)
 	loader := l.table.Loader
 	switch {
@@ -95,13 +95,13 @@ func (l *loadCheck) whyNotLoaded(c *checkedColumn, value []byte) string {
 	case l.isBinary && c.typ.IsPackedText():
 		return fmt.Sprintf("is a %s that was dumped as binary, which MariaDB would load as NULL%s", c.typ.Name, binaryAdvice)
 	case strings.Contains(c.Type, "?") && !c.domain.Has(value):
-		return "has a label that its CREATE TABLE lacks; a server prints an emoji there as ?, so write the real label into the file"
+		return "has a label that its CREATE TABLE lacks, as a server prints an emoji there as ?. Write the real label into the file"
 	case !c.domain.Has(value):
 		return fmt.Sprintf("has a value that does not fit %.80s, its type in the dump, so a load would change or refuse it%s", c.Type, advice)
 	case loader.RefusesJSON && c.typ.Kind == mysqltext.JSON:
-		return "has JSON that was dumped as binary, which MySQL will not load; dump with --default-character-set=utf8mb4, or keep a snapshot"
+		return "has JSON that was dumped as binary, which MySQL will not load. Dump again with --default-character-set=utf8mb4"
 	case loader.ZeroesInvalidDates && c.typ.Temporal() && mysqltext.IsPastMonthsEnd(value):
-		return "has a day past the end of its month, which a load would turn into zeros; add ALLOW_INVALID_DATES to the file's SQL_MODE, or keep a snapshot"
+		return "has a day past the end of its month, which a load would turn into zeros. Add ALLOW_INVALID_DATES to the file's SQL_MODE"
 	}
 	return ""
 }

@@ -32,7 +32,7 @@ func NewRowRoom(addressSpace uint64) RowRoom {
 
 func (r RowRoom) exceeded() error {
 	if r.most < limits.Value {
-		return fmt.Errorf("the row's text has more than %d MiB, which is the most that fits under this ulimit -v; raise it for a row of up to %d MiB", r.most>>20, limits.Value>>20)
+		return fmt.Errorf("the row's text has more than %d MiB, which is the most that fits under this ulimit -v. Raise that limit for a row of up to %d MiB", r.most>>20, limits.Value>>20)
 	}
 	return limits.Exceeded("the row's text", r.most, "bytes")
 }

@@ -24,7 +24,7 @@ func PieceSize(size, least int64, threads int) int64 {
 }
 
 // ErrNoEscapes is for a dump whose strings cannot be read.
-var ErrNoEscapes = errors.New("it was dumped under NO_BACKSLASH_ESCAPES, which leaves its strings ambiguous; dump without that mode")
+var ErrNoEscapes = errors.New("the dump was made under NO_BACKSLASH_ESCAPES, which leaves its strings ambiguous. Dump again without that sql_mode")
 
 // Session is what a dump's SET statements say about its values.
 type Session struct {

@@ -36,10 +36,15 @@ type Table struct {
 func (t *Table) Lose(format string, args ...any) error {
 	text := fmt.Sprintf(format, args...)
 	if !t.AcceptLoss {
-		return fmt.Errorf("%s, or pass --accept-loss", text)
+		return RefuseLoss(text)
 	}
 	t.Note(text)
 	return nil
+}
+
+// RefuseLoss is the error for a loss that has not been accepted. The loss's text ends with the remedy.
+func RefuseLoss(loss string) error {
+	return fmt.Errorf("refused without --accept-loss: %s", loss)
 }
 
 // columnLoss is Lose for the values of a column. It costs little after the first call.

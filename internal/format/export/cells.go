@@ -82,7 +82,7 @@ func numberRows(files []describedFile) (numbering, error) {
 	n := numbering{files: files, firsts: make([]int64, len(files)+1)}
 	for i, f := range files {
 		if f.rows > math.MaxUint32 {
-			return n, fmt.Errorf("%s has more than 4,294,967,295 rows, which is the most that rowproof deletes from; write smaller files", f.path)
+			return n, fmt.Errorf("%s has more than 4,294,967,295 rows, which is the most that rowproof deletes from. Write smaller files", f.path)
 		}
 		n.firsts[i+1] = n.firsts[i] + (f.rows+63)/64*64
 	}

@@ -145,7 +145,7 @@ func (c *change) action() (action changes.Action, err error) {
 		}
 		marked, err := c.log.Marks[i].Read(&c.value)
 		if err != nil {
-			return action, fmt.Errorf("column %s: %w", mark.slot.Name, err)
+			return action, markError(c.log.Marks[i].Column, err)
 		}
 		action = max(action, marked)
 	}

@@ -126,7 +126,7 @@ func (e *equalities) addDeletes(ctx context.Context, w *latest.Writer, deletes *
 	}
 	for _, c := range cells {
 		if !c.slot.isStored {
-			return deletes.Blame(fmt.Errorf("it deletes by the column %s, and does not have it", c.slot.Name))
+			return deletes.Blame(fmt.Errorf("the file deletes by the column %s, and does not have that column. Compact the table", c.slot.Name))
 		}
 	}
 	record := latest.Record{Kind: latest.Delete, Order: changes.AppendNumber(nil, deletes.Sequence)}

@@ -16,7 +16,7 @@ import (
 )
 
 // errOurs refuses our own files: read as bare Parquet, their zero dates would be NULL.
-var errOurs = errors.New("it is part of a rowproof snapshot; name one snapshot's folder (verify --latest picks the newest), or if that has no manifest, run baseline again")
+var errOurs = errors.New("the file is part of a rowproof snapshot, not an export. Name the folder of one finished snapshot, which has a manifest.json")
 
 // CheckForeign fails if the files are those of a snapshot.
 func (e *Export) CheckForeign(ctx context.Context, codec *parquet.Codec) error {
@@ -148,7 +148,7 @@ func (s *Schema) open(ctx context.Context, f describedFile) (*openFile, error) {
 	}
 	if file.Rows() != f.rows || file.Groups() != f.groups {
 		file.close()
-		return nil, blame(f.path, errors.New("it changed while it was being read"))
+		return nil, blame(f.path, errors.New("the file changed while it was being read. Run again when nothing writes to it"))
 	}
 	if f.dropped != nil {
 		file.dropped = f.dropped.ToDense()

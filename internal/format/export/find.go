@@ -95,7 +95,7 @@ func Find(ctx context.Context, place store.Path, formats ...lake.Format) (_ *Exp
 		}
 	}
 	if len(e.files) == 0 {
-		return nil, fmt.Errorf("%s holds no Parquet file, no snapshot's manifest and no dump's metadata", place)
+		return nil, fmt.Errorf("%s holds no Parquet file, no snapshot's manifest and no dump's metadata. Check the path", place)
 	}
 	if err := e.lookAround(ctx, absolute); err != nil {
 		return nil, err
@@ -106,7 +106,7 @@ func Find(ctx context.Context, place store.Path, formats ...lake.Format) (_ *Exp
 // expand roots the export at the part of its pattern that has no wildcard.
 func (e *Export) expand(ctx context.Context) (names []string, err error) {
 	if strings.Contains(e.root.String(), "**") {
-		return nil, fmt.Errorf("%s: a pattern cannot have **; name the folder, which is read to any depth", e.root)
+		return nil, fmt.Errorf("%s: a pattern cannot have **. Name the folder, which is read to any depth", e.root)
 	}
 	e.whole = true
 	e.root, names, err = e.root.Glob(ctx)
@@ -152,7 +152,7 @@ func (e *Export) visit(ctx context.Context, name string, named bool) error {
 		return nil
 	}
 	if strings.Count(name, "/") > mostDepth {
-		return fmt.Errorf("%s is nested too deeply; is a link in a loop?", place)
+		return fmt.Errorf("%s is nested too deeply. Look for a link that leads back to its own folder", place)
 	}
 	for _, entry := range entries {
 		if path.Ext(entry.Name) == "" && !concealed(entry.Name) && !neverData(entry.Name) {
@@ -182,10 +182,10 @@ func (e *Export) startsAsParquet(ctx context.Context, place store.Path) bool {
 
 func obstacleOf(name string) string {
 	if vectorName.MatchString(name) {
-		return name + " deletes rows of a Delta table, whose _delta_log is missing; restore the log"
+		return name + " deletes rows of a Delta table, whose _delta_log is missing. Restore the log"
 	}
 	if overlayName.MatchString(name) {
-		return name + " holds dbtrail's later deletes or upserts, which alter the rows; compact the table first"
+		return name + " holds dbtrail's later deletes or upserts, which alter the rows. Compact the table first"
 	}
 	return ""
 }
@@ -217,14 +217,14 @@ func (e *Export) formatsOf(ctx context.Context, folder store.Path) (found []lake
 }
 
 func unreadFormat(format lake.Format) string {
-	return "it is in the format " + format.Name + ", whose log says which files and rows are current; export it as plain Parquet first"
+	return "the table is in the format " + format.Name + ", whose log says which files and rows are current. Export it as plain Parquet first"
 }
 
 func partOfTable(format lake.Format, folder store.Path) string {
 	if format.Plan == nil {
 		return unreadFormat(format)
 	}
-	return fmt.Sprintf("these files are in a table of the format %s, whose log says which of their rows are current; name its folder, %s", format.Name, folder)
+	return fmt.Sprintf("these files are in a table of the format %s, whose log says which of their rows are current. Name the table's folder: %s", format.Name, folder)
 }
 
 // lookAround finds what stands outside the path and still alters its rows: a

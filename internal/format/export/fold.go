@@ -74,7 +74,7 @@ func (t *typedTable) Fold(ctx context.Context, request rows.FoldRequest) (rows.T
 	undecided := t.withFiles(f.numbers.only(f.undecided))
 	switch count := undecided.schema.liveRows(); {
 	case d.MayRepeat && (t.log.isOrderGiven || f.deletes.Load()+f.updates.Load() > 0):
-		d.Evidence.Fault = rows.Fault{Reason: diff.ReasonNoKey, Detail: "it is a change log, and no key says which rows its changes replace; name one with --key"}
+		d.Evidence.Fault = rows.Fault{Reason: diff.ReasonNoKey, Detail: "the copy is a change log, and no key says which rows its changes replace. Name the key's columns with --key"}
 	case count > limits.TiedKeys || count > 0 && (!request.MayLeaveUndecided || t.log.Order == nil):
 		d.Evidence.Fault = rows.Fault{Reason: diff.ReasonTiedChanges, Detail: rows.TiedChanges}
 	case count > 0:
@@ -217,7 +217,7 @@ func (c *change) add(w *latest.Writer, number, row int64) error {
 	case action != changes.Delete: // no change can replace it, and the comparison reports it
 		c.kept.Set(number)
 	case !hadKey:
-		return fmt.Errorf("row %d is a delete, and has NULL in its key; have the pipeline write the key of each deleted row, or name another with --key", row+1)
+		return fmt.Errorf("row %d is a delete, and has NULL in its key. Name the columns that each delete does have with --key", row+1)
 	}
 	return nil
 }

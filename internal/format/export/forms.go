@@ -98,7 +98,7 @@ type Options struct {
 func ParseOptions(profile, zone string, forms []string) (o Options, err error) {
 	o.profile, o.forms = strings.ToLower(profile), make(map[string]form)
 	if !slices.Contains([]string{"", "rds", "dms", "debezium", "dbtrail"}, o.profile) {
-		return o, fmt.Errorf("there is no profile %q; the profiles are rds, dms, debezium and dbtrail", profile)
+		return o, fmt.Errorf("there is no profile %q. Choose rds, dms, debezium or dbtrail", profile)
 	}
 	if zone != "" {
 		if o.zone, err = zones.Parse(zone); err != nil {
@@ -111,7 +111,7 @@ func ParseOptions(profile, zone string, forms []string) (o Options, err error) {
 		f := form(strings.ToLower(strings.TrimSpace(item[at+1:])))
 		columns, err := pattern.ParseColumns(item[:max(at, 0)])
 		if err != nil || !slices.Contains(all, f) {
-			return o, fmt.Errorf("--as %q: write COLUMN=FORM, with one of %s", item, joinForms(all))
+			return o, fmt.Errorf("--as %q is not a column and a form. Write COLUMN=FORM, with one of %s", item, joinForms(all))
 		}
 		for _, column := range columns {
 			o.forms[strings.ToLower(string(column))] = f

@@ -33,7 +33,7 @@ func lakeTableIn(folder store.Path, formats []lake.Format) *lakeTable {
 		}
 		for _, other := range formats[1:] {
 			if !slices.Contains(plan.Mirrors, other.Name) {
-				return nil, fmt.Errorf("it has the metadata of both %s and %s, and either may be stale; name its _delta_log, its Iceberg metadata file or its catalog", plan.Format, other.Name)
+				return nil, fmt.Errorf("the folder has the metadata of both %s and %s, and either may be stale. Name the current one: the _delta_log folder, or the Iceberg metadata file", plan.Format, other.Name)
 			}
 		}
 		return plan, nil
@@ -57,7 +57,7 @@ func (l *lakeTable) read(ctx context.Context, t *Table, opts *SourceOptions) (*S
 	}
 	for _, damage := range s.Damage {
 		if damage.Damage == diff.DamageMissing && !opts.Lake.Version.IsCurrent() {
-			return nil, fmt.Errorf("%s is gone, as after a vacuum, so this version cannot be read; choose a later --target-version", damage.Path)
+			return nil, fmt.Errorf("%s is gone, as after a vacuum, so this version cannot be read. Run again without --target-version", damage.Path)
 		}
 	}
 	if err != nil {
@@ -105,7 +105,7 @@ func (s *Schema) caveats() []string {
 	if len(resized) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the table's metadata has the wrong size for %d of its files, such as %s; an engine that trusts it may fail to read them", len(resized), resized[0].path)}
+	return []string{fmt.Sprintf("the table's metadata has the wrong size for %d of its files, such as %s, so other engines may fail to read them. Compact the table", len(resized), resized[0].path)}
 }
 
 func (s *Schema) liveRows() (rows int64) {

@@ -106,7 +106,7 @@ func (p *printer) print(row int) (room bool, err error) {
 	null := value.Kind == mysqltext.NullValue
 	// Readers differ on which of the two wins. Hive files an empty string under NULL.
 	if p.inPath != nil && (null && !p.pathMayBeNull || !null && !bytes.Equal(p.text.Data[start:], p.pathed)) {
-		return false, fmt.Errorf("its path and its rows give column %s different values", p.name)
+		return false, fmt.Errorf("the file's path and its rows give column %s different values. Export that partition again", p.name)
 	}
 	switch {
 	case p.printed.Kind != mysqltext.Float:

@@ -65,7 +65,7 @@ func (s *Schema) Reader(ctx context.Context, like rowproof.Table, opts Options) 
 // noteDoubts records why a column cannot be compared, if it cannot. Any type can hold NULLs.
 func (r *Reader) noteDoubts(ctx context.Context, c *column, read *reading) {
 	if read.asked && !slices.ContainsFunc(c.forms, func(f parquet.Field) bool { return read.form.reads(f.Kind) }) {
-		r.Caveats = append(r.Caveats, fmt.Sprintf("--as has no effect on %s, whose Parquet type says what it means", c.name))
+		r.Caveats = append(r.Caveats, fmt.Sprintf("--as has no effect on %s, whose Parquet type says what its values mean", c.name))
 	}
 	nested := func(f *parquet.Field) bool { return f.IsNested() && (!f.IsList() || read.typ.Name != "set") }
 	if c.err != nil {
@@ -76,7 +76,7 @@ func (r *Reader) noteDoubts(ctx context.Context, c *column, read *reading) {
 	for _, form := range c.forms {
 		doubt := read.ambiguity(&form)
 		if doubt != "" && r.schema.fileWithValue(ctx, c, func(f *parquet.Field) bool { return storedAlike(f, &form) }) != "" {
-			r.Ambiguous[c.name] = fmt.Sprintf("%s is a %s, and in Parquet %s; say which with --as %[1]s=FORM, or --profile", c.name, read.typ.Name, doubt)
+			r.Ambiguous[c.name] = fmt.Sprintf("%s is a %s, and in Parquet %s. %s", c.name, read.typ.Name, doubt, r.schema.adviseForm(ctx, c, &read.typ))
 		}
 	}
 }
@@ -89,7 +89,7 @@ func (o Options) reading(table rowproof.TableName, c rowproof.Column) (r reading
 	r.form, r.zone, r.charset = o.usualForm(&r.typ), o.zone, mysqltext.LookupCharset(c.Charset)
 	for _, name := range []string{c.Name, table.Table + "." + c.Name, table.Schema + "." + table.Table + "." + c.Name} {
 		if f := o.forms[strings.ToLower(name)]; f != "" && !slices.Contains(formsFor(&r.typ), f) {
-			return r, fmt.Errorf("it is a %s, which cannot be read as %s", r.typ.Name, f)
+			return r, fmt.Errorf("the column is a %s, which cannot be read as %s. Take the column out of --as", r.typ.Name, f)
 		} else if f != "" {
 			r.form, r.asked = f, true
 		}

@@ -58,7 +58,7 @@ func (t *untypedTable) Recognize(ctx context.Context, pipeline rows.Pipeline) (r
 		log.addOwn(name)
 	}
 	if !isLog && folders != nil {
-		d.Notes = append(slices.Clip(d.Notes), fmt.Sprintf("its folders under every %s=… were read as one table, without that column", strings.Join(folders, "=… and ")))
+		d.Notes = append(slices.Clip(d.Notes), fmt.Sprintf("the folders named %s=… were read as one table, without that column", strings.Join(folders, "=… and ")))
 	}
 
 	recognized.schema = s.withoutOwn(log, pipeline)
@@ -199,7 +199,7 @@ func (l *changeLog) report(stored *diff.ReadAs, s *Schema) *diff.ReadAs {
 func (s *Schema) whyNotRows(log *changeLog) rows.Fault {
 	for _, f := range s.table.files {
 		if name := path.Base(f.path); changes.IsDMSChangeFile(name) && (log == nil || !log.Folds) {
-			detail := name + " is named as DMS names its changes, and the files have no column Op that the source lacks; say how to read them with --latest-by and --deleted-when"
+			detail := name + " is named as DMS names its changes, and the files have no added column Op. Say how to read them with --latest-by and --deleted-when"
 			return rows.Fault{Reason: diff.ReasonNotPlainParquet, Detail: detail}
 		}
 	}

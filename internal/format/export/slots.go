@@ -91,7 +91,7 @@ func plannedSlots(declared []lake.Column, fields []parquet.Field, partition map[
 	needsID := func(c lake.Column) bool { return c.ID != 0 }
 	hasNames := func(c lake.Column) bool { return c.Names != nil }
 	if !slices.ContainsFunc(fields, hasID) && slices.ContainsFunc(declared, needsID) && !slices.ContainsFunc(declared, hasNames) {
-		return nil, errors.New("its columns have no field ids, and the table has no mapping by name; rewrite the file")
+		return nil, errors.New("the file's columns have no field ids, and the table has no mapping by name. Rewrite the file")
 	}
 	return findDeclared(declared, fields, partition), nil
 }
@@ -153,7 +153,7 @@ func asDeclared(field parquet.Field, c *lake.Column) parquet.Field {
 	switch {
 	case field.Err != nil, field.Kind == mysqltext.NullValue, c.Unreadable != "":
 	case field.IsNested() != c.Nested:
-		field.Err = errors.New("it is nested in only one of the file and the table's schema")
+		field.Err = errors.New("the column is nested in only one of the file and the table's schema")
 	case c.Nested, field.Kind == c.Kind:
 	case is(mysqltext.BytesValue, mysqltext.TextValue), is(mysqltext.TextValue, mysqltext.BytesValue), is(mysqltext.UUIDValue, mysqltext.BytesValue),
 		is(mysqltext.BytesValue, mysqltext.UUIDValue) && field.Bits == 128,
@@ -162,7 +162,7 @@ func asDeclared(field parquet.Field, c *lake.Column) parquet.Field {
 	case is(mysqltext.IntValue, mysqltext.DoubleValue, mysqltext.DecimalValue), is(mysqltext.UintValue, mysqltext.IntValue, mysqltext.DecimalValue),
 		is(mysqltext.FloatValue, mysqltext.DoubleValue), is(mysqltext.DateValue, mysqltext.WallValue, mysqltext.InstantValue):
 	default:
-		field.Err = fmt.Errorf("the file stores it as a %s, which is not the table's type and does not widen to it", naturalType(&field))
+		field.Err = fmt.Errorf("the file stores the column as a %s, which is not the table's type and does not widen to it", naturalType(&field))
 	}
 	return field
 }

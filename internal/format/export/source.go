@@ -61,7 +61,7 @@ func Open(ctx context.Context, place store.Path, opts SourceOptions) (rows.Sourc
 // OpenTables takes lake tables that have been found in another way. one is set if the user named a single table.
 func OpenTables(ctx context.Context, tables []lake.Table, one bool, opts SourceOptions) (rows.Source, error) {
 	if len(tables) == 0 {
-		return nil, errors.New("the namespace has no table; check its name, and the user's privileges")
+		return nil, errors.New("the namespace has no table that this user may see. Check the namespace's name")
 	}
 	export := &Export{whole: one, many: !one}
 	if one {
@@ -114,7 +114,7 @@ func (s *source) List(other rows.Catalog) (rows.Catalog, error) {
 			name.Schema = others.schemaFor(name.Table)
 		}
 		if s.tables[name] != nil || t.isClaimedTwice() {
-			return rows.Catalog{}, fmt.Errorf("two places in the Parquet folder hold %s; name one of them", name)
+			return rows.Catalog{}, fmt.Errorf("two places in the Parquet folder hold %s. Name one of them", name)
 		}
 		s.tables[name] = t
 		names[t] = name
@@ -134,7 +134,7 @@ func (s *source) describe(ctx context.Context, t *Table) (*Schema, error) {
 	case t.lakes != nil:
 		return t.lakes[0].describe(ctx, t, &s.opts)
 	case !s.opts.Lake.Version.IsCurrent():
-		return nil, errors.New("it is plain Parquet, which has no versions; --target-version is for Delta and Iceberg tables")
+		return nil, errors.New("the table is plain Parquet, which has no versions. Run again without --target-version")
 	case t.schema == nil:
 		schema, err := t.Describe(ctx, s.opts.Lake.Codec)
 		if err != nil {
@@ -177,7 +177,7 @@ func (s *source) Notes() []string {
 	if len(ignored) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%d files are not Parquet, and were not read; the first is %s", len(ignored), ignored[0])}
+	return []string{fmt.Sprintf("%d files are not Parquet, and were not read. The first is %s", len(ignored), ignored[0])}
 }
 
 // Table reads the footer of each of a table's files.
@@ -207,7 +207,7 @@ func (s *source) Table(ctx context.Context, name rowproof.TableName) (rows.Table
 		d.ReadAs, d.Written = found.lakes[0].readAs, found.lakes[0].committed()
 	}
 	if folder := s.folders[found]; folder != "" {
-		d.Notes = append(d.Notes, "it was found under the name "+folder)
+		d.Notes = append(d.Notes, "the table was found under the name "+folder)
 	}
 	return &untypedTable{opts: s.opts.Options, slots: s.slots, pages: s.pages, schema: schema, description: d}, nil
 }

@@ -42,7 +42,7 @@ func parseAddress(text string) (*catalogAddress, error) {
 		return nil, errors.New("an Iceberg catalog's address is " + addressForm)
 	}
 	if parsed.User != nil {
-		return nil, errors.New("an Iceberg catalog's address takes no user or password; put a token in " + TokenVariable)
+		return nil, errors.New("an Iceberg catalog's address takes no user or password. Put a token in " + TokenVariable)
 	}
 	a := &catalogAddress{origin: url.URL{Scheme: strings.TrimPrefix(parsed.Scheme, schemePrefix), Host: parsed.Host}}
 	if err := a.setOptions(parsed.RawQuery); err != nil {
@@ -53,7 +53,7 @@ func parseAddress(text string) (*catalogAddress, error) {
 
 // setNames splits the path before it undoes the escapes, so that %2E is a dot within a name.
 func (a *catalogAddress) setNames(path string) error {
-	errForm := errors.New("an Iceberg catalog's address is " + addressForm + "; join a namespace's levels with dots, and give the catalog's own path as ?base=/PATH")
+	errForm := errors.New("an Iceberg catalog's address is " + addressForm + ". Join a namespace's levels with dots, and give the catalog's own path as ?base=/PATH")
 	namespace, table, _ := strings.Cut(strings.Trim(path, "/"), "/")
 	for level := range strings.SplitSeq(namespace, ".") {
 		name, err := url.PathUnescape(level)
@@ -72,16 +72,16 @@ func (a *catalogAddress) setNames(path string) error {
 func (a *catalogAddress) setOptions(query string) error {
 	given, err := url.ParseQuery(query)
 	if err != nil {
-		return errors.New("an Iceberg catalog's options are written ?NAME=VALUE&NAME=VALUE, with % and ; escaped")
+		return errors.New("the Iceberg catalog's options cannot be read. Write ?NAME=VALUE&NAME=VALUE, with %25 for % and %3B for a semicolon")
 	}
 	options := map[string]*string{"base": &a.base, "warehouse": &a.warehouse, "token-file": &a.tokenFile, "sigv4": &a.service, "region": &a.region}
 	for name, values := range given {
 		option := options[name]
 		switch {
 		case name == "token":
-			return errors.New("an Iceberg catalog's address takes no token; put it in " + TokenVariable + ", or pass ?token-file=FILE")
+			return errors.New("an Iceberg catalog's address takes no token. Put it in " + TokenVariable)
 		case option == nil:
-			return fmt.Errorf("an Iceberg catalog has no option %.20q; it has base, warehouse, token-file, sigv4 and region", name)
+			return fmt.Errorf("an Iceberg catalog has no option %.20q. The options are base, warehouse, token-file, sigv4 and region", name)
 		case len(values) != 1 || values[0] == "":
 			return fmt.Errorf("the Iceberg catalog's option %s takes one value", name)
 		}

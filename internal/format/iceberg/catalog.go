@@ -145,7 +145,7 @@ func (n *namespace) list(ctx context.Context) ([]string, error) {
 		case answer.Next == "":
 			return slices.Sorted(maps.Keys(names)), nil
 		case next == query:
-			return nil, errors.New("the Iceberg catalog gives the same page of tables again; name one table")
+			return nil, errors.New("the Iceberg catalog gives the same page of tables again. Name one table")
 		}
 		query = next
 	}
@@ -164,10 +164,10 @@ func (n *namespace) plan(ctx context.Context, name string, opts lake.Options) (*
 	}
 	// Such a catalog may hide rows or files, so its metadata is not what its readers see.
 	if mode := cmp.Or(answer.Config.Planning, n.planning, "client"); !strings.EqualFold(mode, "client") {
-		return nil, fmt.Errorf("its catalog has the scan-planning-mode %.20q, and rowproof only plans a scan itself", mode)
+		return nil, fmt.Errorf("the catalog has the scan-planning-mode %.20q, and rowproof only plans a scan itself. Name the table's metadata file instead", mode)
 	}
 	if answer.Metadata == nil {
-		return nil, errors.New("its catalog's answer has no metadata")
+		return nil, errors.New("the catalog's answer has no metadata")
 	}
 	table, err := parseMetadata(answer.Metadata, lake.Stored{Name: cmp.Or(answer.Location, "the catalog's metadata")})
 	if err != nil {

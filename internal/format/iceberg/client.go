@@ -43,7 +43,7 @@ func newClient(address *catalogAddress, sign Signer) (*client, error) {
 		return nil, err
 	}
 	if (token != "" || address.service != "") && !address.isPrivate() {
-		return nil, errors.New("rowproof sends credentials over plain HTTP only to this machine; use iceberg+https://")
+		return nil, errors.New("rowproof sends credentials over plain HTTP only to this machine. Use iceberg+https://")
 	}
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &client{address: address, token: token, sign: sign, http: http.Client{Timeout: requestTimeout, CheckRedirect: stay}}, nil
@@ -57,7 +57,7 @@ func get[Answer any](ctx context.Context, c *client, path string) (*Answer, erro
 	}
 	answer := new(Answer)
 	if err == nil && json.Unmarshal(body, answer) != nil {
-		err = errors.New("its answer is not that of a REST catalog; check the option base")
+		err = errors.New("the answer is not that of a REST catalog. Check the address's option base")
 	}
 	if err != nil {
 		withoutQuery, _, _ := strings.Cut(path, "?")
@@ -84,7 +84,7 @@ func (c *client) fetch(ctx context.Context, path string) ([]byte, error) {
 func (c *client) fetchOnce(ctx context.Context, path string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.address.origin.String()+path, http.NoBody)
 	if err != nil {
-		return nil, errors.New("that is not a URL; check the option base")
+		return nil, errors.New("that is not a URL. Check the address's option base")
 	}
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", "rowproof")
@@ -115,7 +115,7 @@ func (c *client) fetchOnce(ctx context.Context, path string) ([]byte, error) {
 }
 
 func (c *client) refusal(request *http.Request, status int, body []byte) error {
-	text := strings.TrimSpace(fmt.Sprintf("it answered %d %s", status, http.StatusText(status)))
+	text := strings.TrimSpace(fmt.Sprintf("the catalog answered %d %s", status, http.StatusText(status)))
 	var answer struct {
 		Error   struct{ Message string }
 		Message string // where AWS puts it
@@ -129,13 +129,13 @@ func (c *client) refusal(request *http.Request, status int, body []byte) error {
 	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
 		return passingError{errors.New(text)}
 	case status/100 == 3:
-		text += "; rowproof follows no redirect, so give the catalog's own address"
+		text += ". Give the catalog's own address, since rowproof follows no redirect"
 	case status == http.StatusNotFound:
-		text += "; check the names, and the options base and warehouse"
+		text += ". Check the names in the address, and its options base and warehouse"
 	case denied && c.address.service != "":
-		text += "; check the AWS credentials, and the options sigv4 and region"
+		text += ". Check that the AWS credentials may read the table in this region"
 	case denied:
-		text += "; put a token that may read the table in " + TokenVariable + ", or pass ?token-file=FILE"
+		text += ". Put a token that may read the table in " + TokenVariable
 	}
 	return errors.New(text)
 }

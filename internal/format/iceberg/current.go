@@ -60,7 +60,7 @@ func findCurrent(ctx context.Context, folder store.Path) (string, error) {
 }
 
 func notCurrent(folder store.Path, newest string) error {
-	return fmt.Errorf("only this Iceberg table's catalog knows which metadata is current; name the catalog, or, to read the newest file, name %s",
+	return fmt.Errorf("only this Iceberg table's catalog knows which metadata is current. Name the catalog, or if you know the newest file to be current, name %s",
 		folder.Join(metadataFolder).Join(newest))
 }
 

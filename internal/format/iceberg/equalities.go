@@ -36,7 +36,7 @@ func (p *planner) equalities(files []*liveFile, oldest map[string]int64) ([]lake
 func (p *planner) equalityColumn(id int32) (lake.Column, error) {
 	found := p.fields[id]
 	if found == nil {
-		return lake.Column{}, fmt.Errorf("none of the table's schemas has the field %d; compact the table", id)
+		return lake.Column{}, fmt.Errorf("none of the table's schemas has the field %d. Compact the table", id)
 	}
 	column := p.table.column(found.field)
 	if column.Unreadable != "" {

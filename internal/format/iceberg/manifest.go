@@ -188,7 +188,7 @@ func (p *planner) locate(e *entry, live *liveFile) (err error) {
 	}
 	live.MayBeResized = live.content == contentRows
 	if !live.isVector && !strings.EqualFold(e.File.Format, "parquet") {
-		return fmt.Errorf("%s is in the format %s, and rowproof reads only Parquet; rewrite the table's files as Parquet", live.Name, strings.ToUpper(e.File.Format))
+		return fmt.Errorf("%s is in the format %s, and rowproof reads only Parquet. Rewrite the table's files as Parquet", live.Name, strings.ToUpper(e.File.Format))
 	}
 	live.Size, live.Rows = e.File.Size, e.File.Rows
 	return nil

@@ -21,7 +21,7 @@ const (
 	gzipMagic         = "\x1f\x8b"
 )
 
-var errEncrypted = errors.New("it uses Iceberg's encryption, which rowproof does not read")
+var errEncrypted = errors.New("the table uses Iceberg's encryption, which rowproof does not read. Export the table as plain Parquet")
 
 // metadata is what we need of a table's metadata file.
 type metadata struct {
@@ -96,7 +96,7 @@ func parseMetadata(content []byte, file lake.Stored) (*metadata, error) {
 	err = json.Unmarshal(content, m)
 	switch {
 	case m.FormatVersion > lastFormatVersion: // first, since a later version may give a field another shape
-		return nil, fmt.Errorf("it has Iceberg's format-version %d, and rowproof reads 1 to %d", m.FormatVersion, lastFormatVersion)
+		return nil, fmt.Errorf("the table has Iceberg's format-version %d, and rowproof reads 1 to %d. Export the table as plain Parquet", m.FormatVersion, lastFormatVersion)
 	case err != nil:
 		return nil, m.unsound("%v", err)
 	case m.FormatVersion < 1:

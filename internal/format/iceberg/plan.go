@@ -91,7 +91,7 @@ func (p *planner) keep(bytes int) error {
 		return limits.Exceeded("its snapshot", limits.List, "files")
 	}
 	if p.keptBytes.Add(int64(bytes)) > mostKeptBytes {
-		return limits.Exceeded("its snapshot's list of files", mostKeptBytes, "bytes")
+		return limits.Exceeded("the Iceberg snapshot's list of files", mostKeptBytes, "bytes")
 	}
 	return nil
 }
@@ -115,7 +115,7 @@ func (p *planner) addFiles(ctx context.Context, plan *lake.Plan, s *snapshot) er
 	}
 	for i := 1; i < len(data); i++ {
 		if data[i].Name == data[i-1].Name {
-			return fmt.Errorf("its snapshot lists %s twice, and Iceberg does not say what such a table holds; rewrite the table", data[i].Name)
+			return fmt.Errorf("the Iceberg snapshot lists %s twice, so the table's rows are undefined. Rewrite the table", data[i].Name)
 		}
 	}
 	oldest := oldestInScopes(data)

@@ -60,7 +60,7 @@ func (p *planner) applyPositions(ctx context.Context, data, deletes []*liveFile,
 			continue
 		}
 		if all.hasVector[target] {
-			return fmt.Errorf("its snapshot has two deletion vectors for %s, and Iceberg does not say what such a table holds; rewrite the table", target.Name)
+			return fmt.Errorf("the Iceberg snapshot has two deletion vectors for %s, so the table's rows are undefined. Rewrite the table", target.Name)
 		}
 		all.hasVector[target] = true
 		needed = append(needed, file)
@@ -85,7 +85,7 @@ func (p *positions) target(deletes *liveFile, path string) (*liveFile, error) {
 	case data == nil || data.Sequence > deletes.Sequence:
 		return nil, nil
 	case data.Scope != deletes.Scope: // by the format they do not apply, and Java's reader goes by the path alone
-		return nil, fmt.Errorf("%s deletes rows of %s, which is in another partition, and readers differ on whether those are gone; rewrite the table", deletes.Name, data.Name)
+		return nil, fmt.Errorf("%s deletes rows of %s, which is in another partition, and readers differ on whether those are gone. Rewrite the table", deletes.Name, data.Name)
 	}
 	return data, nil
 }

@@ -72,12 +72,22 @@ func (m *metadata) chooseSnapshot(version lake.Version) (*snapshot, error) {
 		id = m.currentAt(version.Time)
 	}
 	if id == nil {
-		return nil, fmt.Errorf("its log has no snapshot by %s; pass a later --target-version", version.Time.Format(time.RFC3339Nano))
+		return nil, fmt.Errorf("the table has no Iceberg snapshot by %s. %s", version.Time.Format(time.RFC3339Nano), m.adviseOldest())
 	}
 	if found := m.findSnapshot(*id); found != nil {
 		return found, nil
 	}
-	return nil, fmt.Errorf("it has no snapshot %d, which may have expired; pass another --target-version", *id)
+	return nil, fmt.Errorf("the table has no Iceberg snapshot %d, which may have expired. %s", *id, m.adviseOldest())
+}
+
+// adviseOldest is the next step for a version that is gone.
+func (m *metadata) adviseOldest() string {
+	for _, entry := range m.SnapshotLog {
+		if m.findSnapshot(entry.Snapshot) != nil {
+			return fmt.Sprintf("To read the oldest that is left: --target-version %d", entry.Snapshot)
+		}
+	}
+	return "Run again without --target-version"
 }
 
 func (m *metadata) currentSnapshot() (*snapshot, error) {

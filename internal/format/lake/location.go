@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/store"
 )
 
@@ -70,7 +71,7 @@ func PlainAddress(uri string) string {
 func (l *Location) Find(uri string) (Stored, error) {
 	address := PlainAddress(uri)
 	if slices.Contains(strings.FieldsFunc(address, isSeparator), "..") {
-		return Stored{}, fmt.Errorf("its metadata names %s, and rowproof follows no .. in such a path", uri)
+		return Stored{}, fmt.Errorf("the table's metadata names %s, and rowproof follows no .. in such a path. Rewrite the table with plain paths", uri)
 	}
 	for _, own := range l.own {
 		if relative, inside := below(address, own); inside {
@@ -87,7 +88,7 @@ func (l *Location) Find(uri string) (Stored, error) {
 		}
 	}
 	folder := ownLevels.ReplaceAllString(address, "")
-	return Stored{}, fmt.Errorf("its metadata names %s, which is outside the table's folder; to read it, pass --allow-location %s", address, folder)
+	return Stored{}, fmt.Errorf("the table's metadata names %s, which is outside the table's folder. To read there: --allow-location %s", address, shell.Word(folder))
 }
 
 func (l *Location) inRoot(relative string) Stored {

@@ -26,7 +26,7 @@ func ParseVersion(text string) (Version, error) {
 	if when, err := time.Parse(time.RFC3339Nano, strings.Replace(text, " ", "T", 1)); err == nil && !when.IsZero() {
 		return Version{Time: when}, nil
 	}
-	return Version{}, fmt.Errorf("--target-version %q: give a Delta version, an Iceberg snapshot's id, or a time such as 2026-01-31T02:00:00Z", text)
+	return Version{}, fmt.Errorf("--target-version %q is no version. Give a Delta version, an Iceberg snapshot's id, or a time such as 2026-01-31T02:00:00Z", text)
 }
 
 // IsCurrent reports whether it is the zero value.

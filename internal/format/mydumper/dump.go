@@ -178,16 +178,16 @@ func (d *Dump) Read(ctx context.Context, name rowproof.TableName) (rowproof.Tabl
 func (t *table) checkWhole(described rowproof.Table) error {
 	t.NoteHistory()
 	if t.hasUncountedLines() {
-		t.Note("mydumper 0.14 does not count the rows of .dat files, so a lost file or line would not show")
+		t.Note("mydumper 0.14 does not count the rows of .dat files, so a lost file or line would not show. Dump again with mydumper 0.16 or later")
 	}
 	if len(t.empty) > 0 && !t.counted() {
-		const text = "%s holds no rows, and the dump has no row count to confirm that it should not; dump without --build-empty-files or with mydumper 0.16 or later"
+		const text = "%s holds no rows, and the dump has no row count to show that the table was empty. Dump again without --build-empty-files"
 		if err := t.Lose(text, t.empty[0]); err != nil {
 			return err
 		}
 	}
 	if missing := described.MissingColumns; len(missing) > 0 {
-		return t.Lose("the dump leaves out these columns: %s; dump with --complete-insert and mydumper 0.16 or later", strings.Join(missing, ", "))
+		return t.Lose("the dump leaves out these columns: %s. Use mydumper 0.16 or later, and dump again with --complete-insert", strings.Join(missing, ", "))
 	}
 	return nil
 }
@@ -202,7 +202,7 @@ func (d *Dump) readStatements(ctx context.Context, t *table) ([]*statement, erro
 		}
 		statements = append(statements, s)
 		if first := statements[0]; !slices.Equal(s.Held, first.Held) {
-			return nil, fault(f.name, -1, "its columns are not those of %s; dump the table again", first.file.name)
+			return nil, fault(f.name, -1, "the file's columns are not those of %s. Dump the table again", first.file.name)
 		}
 	}
 	return statements, nil
@@ -238,7 +238,7 @@ func (t *table) checkCount(rows int64) error {
 	if !t.counted() || t.count.rows == rows {
 		return nil
 	}
-	return fault(metadataName, t.count.offset, "it counts %d rows, and the table's data files hold %d; a file is lost, cut short, copied or from another dump", t.count.rows, rows)
+	return fault(metadataName, t.count.offset, "the metadata counts %d rows, and the table's data files hold %d. Dump the table again, into an empty folder", t.count.rows, rows)
 }
 
 // LoadFaults names the values of a table that its own definition does not hold.

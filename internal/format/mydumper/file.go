@@ -77,7 +77,7 @@ func (d *Dump) listFiles(ctx context.Context) ([]*file, error) {
 			f.kind = kindDelimited
 		}
 		if twin := byName[f.stem+"."+parts[2]]; twin != nil {
-			return nil, fault(f.name, -1, "%s has the same name but for the ending; move one of them out of the folder", twin.name)
+			return nil, fault(f.name, -1, "%s has the same name but for the ending. Move one of them out of the folder", twin.name)
 		}
 		files, byName[f.stem+"."+parts[2]] = append(files, f), f
 	}
@@ -90,7 +90,7 @@ func (d *Dump) listFiles(ctx context.Context) ([]*file, error) {
 			continue
 		}
 		if f.rows = byName[f.stem+".dat"]; f.rows == nil {
-			f.err = fault(f.name, -1, "its rows are in %s.dat, which is missing", f.stem)
+			f.err = fault(f.name, -1, "the file's rows are in %s.dat, which is missing. Copy the dump again", f.stem)
 		}
 	}
 	return files, err
@@ -102,7 +102,7 @@ func (d *Dump) inspect(ctx context.Context, f *file) error {
 		return err
 	}
 	if !info.Regular {
-		return fault(f.name, -1, "it is not a regular file")
+		return fault(f.name, -1, "this is not a regular file. Move it out of the folder")
 	}
 	if f.size = info.Size; f.kind == kindDelimited {
 		return nil

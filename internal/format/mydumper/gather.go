@@ -112,13 +112,15 @@ func (v inventory) addDefinition(f *file) {
 	}
 	t := v.table(schema, f.subject)
 	if t.stem != "" {
-		t.fail(fault(f.name, -1, "%s defines the table too; if one is a copy, move it out of the folder", t.schema.name))
+		t.fail(fault(f.name, -1, "%s defines the table too. Move the copy out of the folder", t.schema.name))
 	}
 	t.stem, t.schema, t.Definition = stem, f, f.definition
 	t.Loader.BinaryLabels = f.session.stated && f.session.Charset == "binary"
 	v.byStem[stem] = t
 	t.fail(f.err)
 }
+
+const noSchema = "the dump has no schema for this file's table, so the columns are unknown. Dump again without --no-schemas, into an empty folder"
 
 // addOther places a file that defines no table.
 func (v inventory) addOther(f *file) error {
@@ -134,7 +136,7 @@ func (v inventory) addOther(f *file) error {
 		t.data = append(t.data, f)
 		t.fail(f.err)
 		if t.stem == "" {
-			t.fail(fault(f.name, -1, "the dump has no schema for its table, so the columns are unknown; %s, and otherwise dump without --no-schemas", strayAdvice))
+			t.fail(fault(f.name, -1, noSchema))
 		}
 		return nil
 	}
@@ -142,7 +144,7 @@ func (v inventory) addOther(f *file) error {
 		return f.err
 	}
 	if rest == "" {
-		return fault(f.name, -1, "mydumper does not write such a file; move it out of the folder")
+		return fault(f.name, -1, "mydumper does not write such a file. Move it out of the folder")
 	}
 
 	// Only the name is left to tell whose file it is.
@@ -154,17 +156,17 @@ func (v inventory) addOther(f *file) error {
 		}
 		t = v.table(schema, chunkSuffix.ReplaceAllString(strings.TrimSuffix(rest, "-schema"), ""))
 		if isSchema {
-			t.fail(cmp.Or(f.err, fault(f.name, f.size, "it has no CREATE TABLE, so mydumper failed on this table; dump it again")))
+			t.fail(cmp.Or(f.err, fault(f.name, f.size, "the file has no CREATE TABLE, so mydumper failed on this table. Dump the table again")))
 		}
-		t.fail(cmp.Or(f.err, fault(f.name, -1, "the dump has no schema for its table; %s, and otherwise dump without --no-schemas", strayAdvice)))
+		t.fail(cmp.Or(f.err, fault(f.name, -1, noSchema)))
 	}
 	switch {
 	case f.err != nil:
 		t.fail(f.err)
 	case f.kind == kindDelimited:
-		t.fail(fault(f.name, -1, "%s.sql, which says how to read it, is missing or damaged; %s", f.stem, strayAdvice))
+		t.fail(fault(f.name, -1, "%s.sql, which says how to read this file, is missing or damaged. %s", f.stem, strayAdvice))
 	case f.kind == kindOther:
-		t.fail(fault(f.name, 0, "it starts with no INSERT, REPLACE or LOAD DATA"))
+		t.fail(fault(f.name, 0, "the file starts with no INSERT, REPLACE or LOAD DATA. Dump the table again"))
 	default:
 		t.empty = append(t.empty, f.name)
 	}
@@ -203,7 +205,7 @@ func (v inventory) addSection(s *section, overwritten bool) {
 	}
 	if overwritten && !s.notATable {
 		if t = v.table(schema, cmp.Or(names...)); t.count == nil {
-			t.fail(fault(metadataName, s.offset, "a later run with --merge gave its own files the same stand-in name; dump into an empty folder"))
+			t.fail(fault(metadataName, s.offset, "a later run of mydumper --merge wrote over this table's files. Dump into an empty folder"))
 		}
 		return
 	}
@@ -213,7 +215,7 @@ func (v inventory) addSection(s *section, overwritten bool) {
 			return
 		}
 		t = v.table(schema, cmp.Or(names...))
-		t.fail(fault(metadataName, s.offset, "it lists the table, but the table's schema file is missing; dump again, without --no-schemas"))
+		t.fail(fault(metadataName, s.offset, "the metadata lists the table, but the table's schema file is missing. Dump again without --no-schemas"))
 	}
 	t.count = cmp.Or(t.count, s)
 }
@@ -223,7 +225,7 @@ func (t *table) checkListed(m metadata) error {
 	if t.count != nil || len(m.sections) == 0 {
 		return nil
 	}
-	return fault(metadataName, -1, "it does not list the table, so %s is from another dump; move the table's files out of the folder", t.schema.name)
+	return fault(metadataName, -1, "the metadata does not list the table, so %s is from another dump. Move the table's files out of the folder", t.schema.name)
 }
 
 // findCollisions refuses a table whose rows another's file may have replaced.
@@ -234,7 +236,7 @@ func (v inventory) findCollisions(files []*file) {
 		if f.kind != kindInsert || named == nil || chunked == nil || named == chunked {
 			continue
 		}
-		const cause = "both %s and a chunk of %s are written to this file, and one replaces the other; dump with mydumper 0.16 or later, or without --rows"
+		const cause = "both %s and a chunk of %s are written to this file, and one replaces the other. Dump again without --rows"
 		err := fault(f.name, -1, cause, named.name, chunked.name)
 		inOneFile := slices.ContainsFunc(chunked.data, func(data *file) bool { return data.stem == chunked.stem })
 		if f.subject == named.name.Table && !inOneFile {

@@ -58,7 +58,7 @@ type section struct {
 
 func readMetadata(ctx context.Context, dir store.Path) (metadata, error) {
 	if _, err := dir.Join(partialName).Stat(ctx); err == nil {
-		return metadata{}, fault(partialName, -1, "mydumper has not finished this dump; wait for it, or dump again")
+		return metadata{}, fault(partialName, -1, "mydumper has not finished this dump. If mydumper is no longer running, dump again")
 	}
 	header, err := dir.Join(headerName).ReadFile(ctx, limits.Settings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -66,10 +66,10 @@ func readMetadata(ctx context.Context, dir store.Path) (metadata, error) {
 	}
 	text, err := dir.Join(metadataName).ReadFile(ctx, limits.Manifest)
 	if errors.Is(err, fs.ErrNotExist) && header != nil {
-		return metadata{}, fault(headerName, -1, "the stream ended before %s, which comes last, so the dump is unfinished; dump again", metadataName)
+		return metadata{}, fault(headerName, -1, "the stream ended before %s, which comes last, so the dump is unfinished. Dump again", metadataName)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return metadata{}, fmt.Errorf("it has no %s file; name the folder of a finished mydumper dump", metadataName)
+		return metadata{}, fmt.Errorf("the folder has no %s file. Name the folder of a finished mydumper dump", metadataName)
 	}
 	if err != nil {
 		return metadata{}, err
@@ -87,10 +87,10 @@ func parseMetadata(header, text string) (metadata, error) {
 		return metadata{}, err
 	}
 	if p.run != nil {
-		return metadata{}, fault(metadataName, p.offset, `it ends without "Finished dump at", so the dump is unfinished; dump again`)
+		return metadata{}, fault(metadataName, p.offset, `the file ends without "Finished dump at", so the dump is unfinished. Dump again`)
 	}
 	if len(p.runs) == 0 {
-		return metadata{}, fault(metadataName, 0, `it lacks "Started dump at", so mydumper did not write it, or a stream has lost its `+headerName)
+		return metadata{}, fault(metadataName, 0, `the file lacks "Started dump at". Name a folder as mydumper wrote it, and for a stream keep its `+headerName)
 	}
 	return p.metadata, nil
 }
@@ -157,7 +157,7 @@ func (p *metadataParser) line(line string) error {
 	case len(p.runs)+len(p.sections) > limits.List:
 		return limits.Exceeded("it", limits.List, "tables")
 	case len(p.gtids) > limits.GTIDSet:
-		return limits.Exceeded("its GTID set", limits.GTIDSet, "bytes")
+		return limits.Exceeded("the dump's GTID set", limits.GTIDSet, "bytes")
 	case isStart:
 		return p.startRun(started)
 	case p.run == nil:

@@ -191,7 +191,7 @@ func unrequested(defined []rowproof.Object, schemas []string) (lacking []rowproo
 	for _, schema := range schemas {
 		for _, optional := range optionalKinds {
 			if !given[optional.flag] {
-				reason := "the dump has none, and mydumper writes them only with " + optional.flag
+				reason := "the dump has none, and mydumper writes them only on request. If the server has any, dump again with " + optional.flag
 				lacking = append(lacking, rowproof.LackingObject{Kind: optional.kind, Schema: schema, Reason: reason})
 			}
 		}

@@ -60,10 +60,10 @@ func (d *Dump) Written() time.Time { return d.written }
 func (d *Dump) Notes() []string {
 	var notes []string
 	if d.merged {
-		notes = append(notes, "the dump was merged from several runs, and the tables of later runs have positions of their own; for one position, snapshot each run's tables with --table")
+		notes = append(notes, "the dump was merged from several runs, so its tables are not all of one position. Dump all the tables in one run")
 	}
 	if d.filledViews > 0 {
-		notes = append(notes, fmt.Sprintf("%d of its views were dumped as tables, and were not read; to keep their definitions, dump without --views-as-tables", d.filledViews))
+		notes = append(notes, fmt.Sprintf("%d of the dump's views were dumped as tables, and were not read. Dump again without --views-as-tables", d.filledViews))
 	}
 	return notes
 }

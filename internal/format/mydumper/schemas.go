@@ -21,7 +21,7 @@ const (
 	mostExpansion = 128
 )
 
-var errSchemasExpand = errors.New("its schema files expand to far more than real ones do, so they are damaged; dump again")
+var errSchemasExpand = errors.New("the schema files expand to far more than real ones do, so they are damaged. Dump again")
 
 // schemaBudget bounds the memory that a dump's schema files take.
 type schemaBudget struct {

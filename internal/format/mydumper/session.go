@@ -25,10 +25,10 @@ func readSession(l *sqltext.Lexer) (s session, err error) {
 		words, end := l.Until(";")
 		switch {
 		case end.AtEnd() || len(words) < 2:
-			return s, errors.New("a SET statement is cut short")
+			return s, errors.New("a SET statement is cut short. Dump the table again")
 		case words[0].Is("NAMES"):
 			if s.Charset = mysqltext.CharsetName(words[1].Text); s.Charset != "binary" && !mysqltext.IsUTF8(s.Charset) {
-				err = fmt.Errorf("its text was converted to %s; dump with --set-names binary", s.Charset)
+				err = fmt.Errorf("the dump's text was converted to %s. Dump again with --set-names binary", s.Charset)
 			}
 		case words[0].Is("TIME_ZONE"):
 			s.Zone = words[len(words)-1].Text
@@ -54,12 +54,12 @@ func (t *table) shareSession() error {
 		case stating == nil:
 			stating = f
 		case f.session != stating.session:
-			return fault(f.name, -1, "its SET statements are not those of %s, so the folder mixes two dumps; dump into an empty folder", stating.name)
+			return fault(f.name, -1, "the file's SET statements are not those of %s, so the folder mixes two dumps. Dump into an empty folder", stating.name)
 		}
 	}
 	if stating == nil {
 		if len(t.data) > 0 && t.schema.session.stated {
-			return fault(t.data[0].name, -1, "no data file of the table has the SET statements that give its character set and time zone; dump the table again")
+			return fault(t.data[0].name, -1, "no data file of the table has the SET statements that give its character set and time zone. Dump the table again")
 		}
 		return nil
 	}

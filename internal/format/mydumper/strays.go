@@ -14,7 +14,7 @@ import (
 // A file that may hold rows is read once or refused. This file finds those
 // that people and their tools leave beside mydumper's own.
 
-const strayAdvice = "if it is a copy, move it out of the folder"
+const strayAdvice = "If the file is a stray copy, move it out of the folder"
 
 var (
 	// renamed matches a name that once was a dump file's: t.sql.bak, t.sql~, t.sql (1).gz, .t.sql.icloud.
@@ -32,7 +32,7 @@ func (d *Dump) checkBystander(ctx context.Context, entry store.Info) error {
 		return nil
 	}
 	if renamed.MatchString(entry.Name) || entry.Regular && d.startsWithRows(ctx, entry) {
-		return fault(entry.Name, -1, "mydumper gives no file such a name, and it may hold rows; %s, and otherwise give it back its name", strayAdvice)
+		return fault(entry.Name, -1, "mydumper gives no file such a name, and this one may hold rows. %s", strayAdvice)
 	}
 	return ctx.Err()
 }
@@ -55,13 +55,13 @@ func (d *Dump) startsWithRows(ctx context.Context, entry store.Info) bool {
 func (t *table) checkNames() error {
 	for _, f := range t.data {
 		if rest, found := strings.CutPrefix(f.stem, t.stem); !found || !chunkNumbers.MatchString(rest) {
-			return fault(f.name, -1, "it holds rows of the table, and mydumper gives no file such a name; %s", strayAdvice)
+			return fault(f.name, -1, "the file holds rows of the table, and mydumper gives no file such a name. %s", strayAdvice)
 		}
 	}
 	whole := slices.IndexFunc(t.data, func(f *file) bool { return f.stem == t.stem })
 	chunk := slices.IndexFunc(t.data, func(f *file) bool { return f.stem != t.stem })
 	if whole >= 0 && chunk >= 0 {
-		return fault(t.data[whole].name, -1, "it holds the whole table, and %s holds a chunk of it, so the folder mixes two dumps; dump into an empty folder", t.data[chunk].name)
+		return fault(t.data[whole].name, -1, "the file holds the whole table, and %s holds a chunk of it, so the folder mixes two dumps. Dump into an empty folder", t.data[chunk].name)
 	}
 	return nil
 }
@@ -78,7 +78,7 @@ func (t *table) checkCopies(statements []*statement, keyed bool) error {
 	for _, s := range statements {
 		for _, other := range seen[s.fingerprint] {
 			if other.size == s.file.size || other.compression != s.file.compression {
-				return fault(s.file.name, -1, "it has the first rows of %s; if one is a copy, move it out of the folder", other.name)
+				return fault(s.file.name, -1, "the file has the first rows of %s. Move the copy out of the folder", other.name)
 			}
 		}
 		seen[s.fingerprint] = append(seen[s.fingerprint], s.file)

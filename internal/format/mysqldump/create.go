@@ -86,7 +86,7 @@ func (x *indexer) takeTable(l *sqltext.Lexer) (*table, error) {
 	case !name.IsName():
 		return nil, dumptext.ErrUnquoted
 	case !utf8.ValidString(name.Text):
-		return nil, errors.New("a table's name is not UTF-8; dump with " + utf8Flag)
+		return nil, errors.New("a table's name is not UTF-8. Dump again with " + utf8Flag)
 	}
 	x.run.hasTables = true
 	key := x.tableName(name.Text)
@@ -110,7 +110,7 @@ func (x *indexer) addSchema(name string) error {
 		return nil
 	}
 	if !utf8.ValidString(name) {
-		return errors.New("a database's name is not UTF-8; dump with " + utf8Flag)
+		return errors.New("a database's name is not UTF-8. Dump again with " + utf8Flag)
 	}
 	x.schemas[name] = false
 	return x.keep(name)

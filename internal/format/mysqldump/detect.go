@@ -79,24 +79,24 @@ func checkStart(start string) error {
 	}
 	for magic, packer := range packers {
 		if strings.HasPrefix(start, magic) {
-			return errors.New("it is packed with " + packer + ", and rowproof reads gzip and zstd; unpack it into a pipe, and name the dump as -")
+			return errors.New("the dump is packed with " + packer + ", and rowproof reads gzip and zstd. Unpack it into a pipe, and name the dump as -")
 		}
 	}
 	switch {
 	case start == "":
-		return errors.New("it is empty; check that mysqldump ran")
+		return errors.New("the dump is empty. Check that mysqldump ran")
 	case CompressionOf(start) != "":
-		return errors.New("it is compressed twice; decompress it once")
+		return errors.New("the dump is compressed twice. Decompress it once")
 	case len(start) > tarMagicAt && strings.HasPrefix(start[tarMagicAt:], "ustar"):
-		return errors.New("it is a tar archive; unpack it, and name the dump inside")
+		return errors.New("the file is a tar archive. Unpack it, and name the dump inside")
 	case isUTF16(start):
-		return errors.New("it is UTF-16, as PowerShell's > writes, which damages binary values and does not load; dump with --result-file")
+		return errors.New("the dump is UTF-16, as PowerShell's > writes, which damages binary values. Dump again with --result-file in place of >")
 	case strings.HasPrefix(start, "<?xml"):
-		return errors.New("it is XML; dump without --xml")
+		return errors.New("the dump is XML. Dump again without --xml")
 	case strings.Contains(start, "-- PostgreSQL database"):
-		return errors.New("it is a dump of PostgreSQL, and rowproof reads MySQL's; name the server as postgres://user@host/database")
+		return errors.New("the file is a dump of PostgreSQL, and rowproof reads MySQL's. Name the server itself, as postgres://user@host/database")
 	case streamStart.MatchString(start):
-		return errors.New("it is the output of mydumper --stream; name the folder that --stream NO_DELETE leaves")
+		return errors.New("the file is the output of mydumper --stream. Dump again without --stream, and name the folder")
 	}
 	return nil
 }

@@ -87,7 +87,7 @@ func Open(ctx context.Context, place store.Path, opts Options) (*Dump, error) {
 // OpenStdin reads the standard input to its end.
 func OpenStdin(ctx context.Context, opts Options) (*Dump, error) {
 	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
-		return nil, errors.New("- stands for a mysqldump file on stdin, and nothing is piped in; put mysqldump ... | before the command")
+		return nil, errors.New("- stands for a mysqldump file on stdin, and nothing is piped in. Put mysqldump ... | before the command")
 	}
 	return OpenStream(ctx, "stdin", os.Stdin, opts)
 }
@@ -128,7 +128,7 @@ func (d *Dump) readFile(ctx context.Context, place store.Path) error {
 		return err
 	}
 	if !info.Regular {
-		return d.fault(-1, errors.New("it is not a regular file; pipe it in, and name the dump as -"))
+		return d.fault(-1, errors.New("the dump is not a regular file. Pipe it in, and name the dump as -"))
 	}
 	d.written = info.Modified
 	start, err := readStart(ctx, place, "", info.Size)
@@ -192,7 +192,7 @@ func (d *Dump) finishTables(zone *time.Location) {
 		t.ChecksLoad = d.opts.ChecksLoad
 		t.BinaryFlag, t.UTF8Flag = binaryFlag, utf8Flag
 		if !t.run.hasSettings {
-			t.ZoneAdvice = "with --compact they are in UTC unless --skip-tz-utc was given too, so pass --dump-time-zone +00:00"
+			t.ZoneAdvice = "To read them as UTC, which is right unless the dump was made with --skip-tz-utc: --dump-time-zone +00:00"
 		}
 	}
 }
@@ -203,13 +203,13 @@ func (d *Dump) checkWhole() error {
 		return d.fault(-1, errors.New("the dump holds no table"))
 	}
 	if slices.ContainsFunc(d.runs, func(r *run) bool { return r.hasTables && !r.hasEndMarker() }) {
-		d.losses = append(d.losses, "the dump has no end marker, so it would look the same if it were cut between two statements; dump without --compact")
+		d.losses = append(d.losses, "the dump has no end marker, so a cut between two statements would not show. Dump again without --compact")
 	}
 	if d.lacksCharset {
-		d.losses = append(d.losses, "the dump does not name its character set, and is read as utf8mb4; dump without --skip-set-charset, --skip-opt, --compatible or --compact")
+		d.losses = append(d.losses, "the dump does not name its character set, and is read as utf8mb4. Dump again without --skip-set-charset, --skip-opt, --compatible or --compact")
 	}
 	if len(d.losses) > 0 && !d.opts.AcceptLoss {
-		return d.fault(-1, fmt.Errorf("%s, or pass --accept-loss", d.losses[0]))
+		return d.fault(-1, dumptext.RefuseLoss(d.losses[0]))
 	}
 	return nil
 }
@@ -255,7 +255,7 @@ func (d *Dump) PositionOf(name rowproof.TableName) rowproof.Position {
 	position := t.run.position
 	if position.Exact && !t.isTransactional() {
 		position.Exact = false
-		position.Reason = "--single-transaction does not hold a table of this engine still, and the dump does not show that it took locks"
+		position.Reason = "the table's engine has no transactions, so its rows may have changed while the dump ran. Take such a table's snapshot from the server, with --lock"
 	}
 	return position
 }
@@ -270,10 +270,10 @@ func (d *Dump) Written() time.Time { return d.written }
 func (d *Dump) Notes() []string {
 	notes := slices.Clone(d.losses)
 	if d.isJoined {
-		notes = append(notes, "the file joins several dumps, and the tables of later ones have positions of their own; for one position, dump all in one run with --databases")
+		notes = append(notes, "the file joins several dumps, so its tables are not all of one position. Dump them all in one run, with --databases")
 	}
 	if d.isUnnamed {
-		notes = append(notes, fmt.Sprintf("the dump does not name its database, which is here called %s; dump with --databases", d.fallbackSchema))
+		notes = append(notes, fmt.Sprintf("the dump does not name its database, which is here called %s. Dump again with --databases", d.fallbackSchema))
 	}
 	return notes
 }

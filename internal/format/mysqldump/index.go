@@ -35,6 +35,7 @@ var (
 	delimiterLine = regexp.MustCompile(`^DELIMITER (;+)\s*$`)
 
 	header       = regexp.MustCompile(`^-- (MySQL|MariaDB) dump \d`)
+	since8026    = regexp.MustCompile(`Distrib (8\.0\.(2[6-9]|[3-9]\d)|8\.[1-9]|9\.|\d\d\.)`)
 	hostLine     = regexp.MustCompile(`^-- Host: .*?    Database: ([^\r\n]*)`)
 	completed    = regexp.MustCompile(`^-- Dump completed(\r?\n| on (\d{4}-\d\d-\d\d) +(\d?\d:\d\d:\d\d))`)
 	replicaLine  = regexp.MustCompile(`^-- (Position to start replication .*\(the |The following is the SQL position of the replication)`)
@@ -128,7 +129,7 @@ func (x *indexer) readItem(ctx context.Context) error {
 		x.hasWarnings = true
 		return nil
 	case failure.Match(next):
-		return fmt.Errorf("the dump failed with %.300q; mend that, and dump again", failure.Find(next))
+		return fmt.Errorf("the dump failed with %.300q. Correct that, and dump again", failure.Find(next))
 	case bytes.HasPrefix(next, []byte("DELIMITER")):
 		return x.readDelimiter(ctx)
 	}
@@ -156,7 +157,7 @@ func (x *indexer) readDelimiter(ctx context.Context) error {
 	}
 	found := delimiterLine.FindStringSubmatch(line)
 	if found == nil {
-		return errors.New("mysqldump sets no such DELIMITER; name a file that mysqldump or mariadb-dump wrote")
+		return errors.New("mysqldump sets no such DELIMITER. Name a file that mysqldump or mariadb-dump wrote")
 	}
 	x.script.delimiter = found[1]
 	return nil
@@ -172,6 +173,7 @@ func (x *indexer) readComment(line string) error {
 			}
 		}
 		x.run.hasHeader, x.run.marksRows = true, true
+		x.run.hasNewFlagNames = since8026.MatchString(line) && !strings.Contains(line, "MariaDB")
 	case hostLine.MatchString(line):
 		x.database = hostLine.FindStringSubmatch(line)[1]
 	case completed.MatchString(line):
@@ -224,7 +226,7 @@ func (x *indexer) tableName(table string) rowproof.TableName {
 func (x *indexer) keep(text string) error {
 	const overhead = 256
 	if x.kept += len(text) + overhead; x.kept > limits.Manifest {
-		return limits.Exceeded("the text of its definitions", limits.Manifest, "bytes")
+		return limits.Exceeded("the text of the dump's definitions", limits.Manifest, "bytes")
 	}
 	return nil
 }

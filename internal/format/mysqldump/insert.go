@@ -57,7 +57,7 @@ func (x *indexer) takeInsertTable(l *sqltext.Lexer) (*table, error) {
 // readLayout reads the rest of an INSERT's head. Its error is the table's alone.
 func (x *indexer) readLayout(t *table, l *sqltext.Lexer) (err error) {
 	if t.Definition == nil {
-		return errors.New("the dump has no CREATE TABLE before these rows, so their columns are unknown; dump without --no-create-info")
+		return errors.New("the dump has no CREATE TABLE before these rows, so their columns are unknown. Dump again without --no-create-info")
 	}
 	session, err := x.sessionOfRows()
 	switch {
@@ -66,7 +66,7 @@ func (x *indexer) readLayout(t *table, l *sqltext.Lexer) (err error) {
 	case t.insertTriggers > 0:
 		return errTriggerFirst
 	case t.Definition.Versioned && x.variables["system_versioning_insert_history"] == "1":
-		return errors.New("the rows include the table's history; dump without --dump-history")
+		return errors.New("the rows include the table's history. Dump again without --dump-history")
 	case t.layout == nil:
 		t.run, t.session = x.run, session
 		t.Loader = x.loaderOf(t)
@@ -75,7 +75,7 @@ func (x *indexer) readLayout(t *table, l *sqltext.Lexer) (err error) {
 	case t.run != x.run:
 		return errTwice
 	case string(t.layout.Head) != l.Text || t.session != session:
-		return errors.New("this INSERT has other columns or settings than the table's first; name a file as mysqldump wrote it")
+		return errors.New("this INSERT has other columns or settings than the table's first. Name a file as mysqldump wrote it")
 	}
 	return nil
 }
@@ -89,7 +89,7 @@ func (x *indexer) sessionOfRows() (dumptext.Session, error) {
 	}
 	// In sjis, gbk and their like, a character's second byte may be a backslash that escapes nothing.
 	if session.Charset != "binary" && session.Charset != "latin1" && !mysqltext.IsUTF8(session.Charset) {
-		return session, fmt.Errorf("its text was converted to %s; dump with %s", session.Charset, utf8Flag)
+		return session, fmt.Errorf("the dump's text was converted to %s. Dump again with %s", session.Charset, utf8Flag)
 	}
 	if strings.Contains(x.variables["sql_mode"], "NO_BACKSLASH_ESCAPES") {
 		return session, dumptext.ErrNoEscapes

@@ -22,7 +22,7 @@ func (d *Dump) LoadFaults(name rowproof.TableName) (faults []rows.LoadFault) {
 		faults = append(faults, rows.LoadFault{Detail: stop})
 	}
 	if t.loadedInto != "" {
-		detail := fmt.Sprintf("the file lacks a USE before the table, so the mysql client will load it into %s; dump each database with --databases", t.loadedInto)
+		detail := fmt.Sprintf("the file lacks a USE before the table, so the mysql client will load it into %s. Dump each database again with --databases", t.loadedInto)
 		faults = append(faults, rows.LoadFault{Detail: detail})
 	}
 	return append(faults, t.LoadFaults()...)
@@ -36,10 +36,10 @@ func (d *Dump) LoadNotes() (notes []string) {
 		lacksUse = lacksUse || t.loadedInto != ""
 	}
 	if hasBinaryJSON {
-		notes = append(notes, "MySQL will not load any JSON value from the file, since it was dumped as binary; dump with "+utf8Flag+", or keep a snapshot")
+		notes = append(notes, "MySQL will not load any JSON value from the file, since it was dumped as binary. Dump again with "+utf8Flag)
 	}
 	if lacksUse {
-		notes = append(notes, "the file joins dumps of several databases and lacks a USE, so the mysql client will load them into one; dump each with --databases")
+		notes = append(notes, "the file joins dumps of several databases and lacks a USE, so the mysql client will load them into one. Dump each database again with --databases")
 	}
 	return append(notes, d.clientStops()...)
 }
@@ -47,10 +47,10 @@ func (d *Dump) LoadNotes() (notes []string) {
 // clientStops names the faults that end a load, and that belong to no one table.
 func (d *Dump) clientStops() (stops []string) {
 	if d.repeatsTrigger {
-		stops = append(stops, "the file creates a trigger twice, and the mysql client will stop at the second; dump the schema with --skip-triggers")
+		stops = append(stops, "the file creates a trigger twice, and the mysql client will stop at the second. Dump the schema again with --skip-triggers")
 	}
 	if d.hasWarnings {
-		stops = append(stops, "the file has mysqldump's warnings among its SQL, and the mysql client will stop at them; remove those lines, and dump without 2>&1")
+		stops = append(stops, "the file has mysqldump's warnings among its SQL, and the mysql client will stop at them. Dump again without 2>&1")
 	}
 	return stops
 }

@@ -129,7 +129,7 @@ func (o *objects) readComment(schema, text string) bool {
 	}
 	found := unreadable.FindStringSubmatch(text)
 	if found != nil {
-		o.lack(rowproof.ObjectKind(strings.ToLower(found[1]+found[2])), schema, found[3], "mysqldump could not read it")
+		o.lack(rowproof.ObjectKind(strings.ToLower(found[1]+found[2])), schema, found[3], "mysqldump could not read its definition")
 	}
 	return found != nil
 }
@@ -141,16 +141,16 @@ func (d *Dump) Objects(_ context.Context, schemas []string) (rowproof.Objects, e
 		kind   rowproof.ObjectKind
 		reason string
 	}{
-		{rowproof.ObjectDatabase, "the dump has no CREATE DATABASE; dump with --databases"},
-		{rowproof.ObjectFunction, "the dump does not show that it has the routines; dump with --routines"},
-		{rowproof.ObjectProcedure, "the dump does not show that it has the routines; dump with --routines"},
-		{rowproof.ObjectTrigger, "the dump has no trigger, and would look the same with --skip-triggers"},
-		{rowproof.ObjectEvent, "the dump does not show that it has the events; dump with --events"},
+		{rowproof.ObjectDatabase, "the dump has no CREATE DATABASE. Dump again with --databases"},
+		{rowproof.ObjectFunction, "the dump does not show that it has the routines. Dump again with --routines"},
+		{rowproof.ObjectProcedure, "the dump does not show that it has the routines. Dump again with --routines"},
+		{rowproof.ObjectTrigger, "the dump has no trigger. If the server has any, dump again without --skip-triggers"},
+		{rowproof.ObjectEvent, "the dump does not show that it has the events. Dump again with --events"},
 	}
 	all := objects{Objects: rowproof.Objects{Defined: slices.Clone(d.objects.Defined), Lacking: slices.Clone(d.objects.Lacking)}}
 	for _, view := range d.objects.standIns {
 		if !d.objects.defined[view] {
-			all.lack(view.kind, view.schema, view.name, "the dump has only its stand-in")
+			all.lack(view.kind, view.schema, view.name, "the dump has a placeholder for the view, and not its definition")
 		}
 	}
 	wanted := make(map[string]bool)

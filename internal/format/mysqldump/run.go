@@ -36,6 +36,8 @@ type run struct {
 	hasRows   bool
 	// isFiltered is set by --where.
 	isFiltered bool
+	// hasNewFlagNames is set if the header shows a program that has --source-data. Every version takes the old names.
+	hasNewFlagNames bool
 
 	position rowproof.Position
 	// isOfReplica is set by --dump-replica, whose CHANGE statement is about another server.
@@ -58,34 +60,38 @@ func (r *run) hasEnded() bool { return r.isCompleted || r.isRestored && !r.hasHe
 func (r *run) finish(unlocked bool) error {
 	switch {
 	case r.hasHeader && !r.isCompleted:
-		return errors.New(`the dump ends without "-- Dump completed", so it is cut short; dump again`)
+		return errors.New(`the dump ends without "-- Dump completed", so it is cut short. Dump again`)
 	case r.hasSettings && !r.hasEnded():
-		return errors.New("the dump ends without the SET statements that close one, so it is cut short; dump again")
+		return errors.New("the dump ends without the SET statements that close one, so it is cut short. Dump again")
 	}
 	r.judgePosition(unlocked)
 	if len(r.position.GTIDSet) > limits.GTIDSet {
-		return limits.Exceeded("its GTID set", limits.GTIDSet, "bytes")
+		return limits.Exceeded("the dump's GTID set", limits.GTIDSet, "bytes")
 	}
 	if _, err := gtid.Parse(r.position.GTIDSet); err != nil {
-		return fmt.Errorf("its GTID set: %w", err)
+		return fmt.Errorf("the dump's GTID set: %w", err)
 	}
 	return nil
 }
 
 func (r *run) judgePosition(unlocked bool) {
-	const advice = "; dump with --single-transaction and --source-data=2, which is --master-data=2 on MariaDB and before 8.0.26"
+	ownPosition, sourcesPosition := "--master-data=2", "--dump-slave"
+	if r.hasNewFlagNames {
+		ownPosition, sourcesPosition = "--source-data=2", "--dump-replica"
+	}
+	advice := ". Dump again with --single-transaction " + ownPosition
 	p := &r.position
 	p.Method, p.GTIDSet = rowproof.MethodDump, r.gtidPurged
 	switch {
 	case r.isOfReplica:
 		p.BinlogFile, p.BinlogOffset = "", 0
-		p.Reason = "the dump was made with --dump-replica, and records another server's position" + advice
+		p.Reason = "the dump records another server's position" + advice + ", and without " + sourcesPosition
 	case p.BinlogFile == "" && p.GTIDSet != "":
 		p.Reason = "the dump has a GTID set, and does not show that its rows are of that moment" + advice
 	case p.BinlogFile == "":
 		p.Reason = "the dump records no position" + advice
 	case !r.hasEndMarker():
-		p.Reason = "the dump does not show where it ends, so some tables may be from another run; dump without --compact"
+		p.Reason = "the dump does not show where it ends, so some tables may be from another run. Dump again without --compact"
 	case unlocked:
 		p.Reason = "the dump was made without a lock"
 	default:

@@ -24,7 +24,7 @@ const (
 	firstWindow = 256
 )
 
-var errCut = errors.New("it ends in the middle of a statement, so it is cut short; dump again")
+var errCut = errors.New("the dump is cut short in the middle of a statement. Dump again")
 
 // script is a dump's text, read once from its start.
 type script struct {

@@ -102,7 +102,7 @@ func TestAReplicasDumpDoesNotPassItsSourcesOffsetOffAsItsOwn(t *testing.T) {
 		position := open(t, dumpOf(t, replica, flag, db), mysqldump.Options{}).Position()
 		assert.False(t, position.Exact)
 		assert.Empty(t, position.BinlogFile)
-		assert.Contains(t, position.Reason, "--dump-replica")
+		assert.Contains(t, position.Reason, "without "+strings.TrimSuffix(flag, "=2"))
 	})
 }
 
@@ -119,7 +119,7 @@ func TestADumpThatIsNotTheWholeTableIsRefused(t *testing.T) {
 			"--skip-quote-names":             "--skip-quote-names",
 			"--skip-set-charset":             "--skip-set-charset",
 			"--compact":                      "--compact",
-			"--default-character-set=latin1": "utf8mb4, or pass --accept-loss",
+			"--default-character-set=latin1": "lost character. Dump again with --default-character-set=utf8mb4",
 			"--default-character-set=gbk":    "converted to gbk",
 		} {
 			text := dumpOf(t, s, append(strings.Fields(flags), db)...)

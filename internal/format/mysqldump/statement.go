@@ -10,7 +10,7 @@ import (
 	"github.com/rowproof/rowproof/internal/sql/sqltext"
 )
 
-var errUnknown = errors.New("mysqldump writes no such statement")
+var errUnknown = errors.New("mysqldump writes no such statement. Name a file as mysqldump wrote it")
 
 // harmless are the starts of the statements that the programs write, and that change no table's rows or definition.
 // Accounts are rows of the system's database, which is left out.
@@ -70,7 +70,7 @@ func (x *indexer) apply(tokens sqltext.Tokens, text string, offset int64) error 
 		return nil
 	case tokens.Take("DROP", "DATABASE", "IF", "EXISTS") && len(tokens) == 1:
 		if x.schemas[tokens[0].Text] {
-			return errors.New("it drops a database that it has filled, so it joins two dumps of that database; keep one")
+			return errors.New("the file drops a database that it has filled, so it joins two dumps of that database. Keep one dump in the file")
 		}
 		return nil
 	case tokens.Starts("ALTER", "DATABASE"):
@@ -104,7 +104,7 @@ func (x *indexer) readSet(tokens sqltext.Tokens) error {
 // beginSettings is called where a run saves the session's settings. Without comments, that is the first sign of it.
 func (x *indexer) beginSettings() error {
 	if x.run.hasSettings {
-		return errors.New("another dump begins before the first has ended, so the first is cut short; dump again")
+		return errors.New("another dump begins before the first has ended, so the first is cut short. Dump again")
 	}
 	if x.run.hasContent() {
 		settings := x.variables // the new run has set these already
@@ -126,5 +126,5 @@ func explainUnknown(err error, l sqltext.Lexer) error {
 	if second := l.Next(); second.IsWord() {
 		words = append(words, second.Text)
 	}
-	return fmt.Errorf("rowproof does not know what the statement that starts with %.40q does to the tables; name a file as mysqldump or mariadb-dump wrote it", strings.Join(words, " "))
+	return fmt.Errorf("rowproof does not know what the statement that starts with %.40q does to the tables. Name a file as mysqldump or mariadb-dump wrote it", strings.Join(words, " "))
 }

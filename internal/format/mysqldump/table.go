@@ -13,7 +13,7 @@ import (
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
 )
 
-var errTwice = errors.New("the file has the table twice, so it joins two dumps of it; keep one")
+var errTwice = errors.New("the file has the table twice, so it joins two dumps of the table. Keep one dump in the file")
 
 // table is what the dump holds of one table. It does not change once the dump is open.
 type table struct {
@@ -93,7 +93,7 @@ func (t *table) checkWhole(described rowproof.Table) error {
 	case t.run.isFiltered:
 		return t.Lose(rows.CaveatFiltered)
 	case len(described.MissingColumns) > 0:
-		return t.Lose("the dump leaves out these columns: %s; dump with the server's own version of mysqldump", strings.Join(described.MissingColumns, ", "))
+		return t.Lose("the dump leaves out these columns: %s. Dump again with the server's own version of mysqldump", strings.Join(described.MissingColumns, ", "))
 	}
 	return nil
 }

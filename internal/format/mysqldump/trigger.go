@@ -12,7 +12,7 @@ import (
 )
 
 var errTriggerFirst = errors.New("the file creates an INSERT trigger on the table before these rows, " +
-	"so a load would fire it for each of them; dump the schema with --skip-triggers, and the rows without that flag")
+	"so a load would fire it for each of them. Dump the schema again with --skip-triggers")
 
 // createTrigger reads from a trigger's name. replaces is set for CREATE OR REPLACE.
 func (x *indexer) createTrigger(l sqltext.Lexer, replaces bool) {

@@ -32,7 +32,7 @@ func unsupported[T interface {
 	if known := value.String(); known != "" && !strings.Contains(known, "?") {
 		name = known
 	}
-	return fmt.Errorf("%s is %s, and %w; upgrade rowproof, or write the file with other settings", what, name, ErrUnsupported)
+	return fmt.Errorf("%s is %s, and %w. Write the file again with other settings", what, name, ErrUnsupported)
 }
 
 // contain turns a decoder's panic on bad bytes into an error. Defer it.
@@ -135,7 +135,7 @@ func (f *container) readFooter(size int64) error {
 		return err
 	}
 	if string(head[:]) == encryptedMagic && string(tail[4:]) == encryptedMagic {
-		return errors.New("the file is encrypted, with all its columns; decrypt it first")
+		return errors.New("the file is encrypted, with all its columns. Decrypt it first")
 	}
 	length := int64(binary.LittleEndian.Uint32(tail[:]))
 	if f.dataEnd = size - 8 - length; string(head[:]) != magic || string(tail[4:]) != magic || f.dataEnd < int64(len(magic)) {

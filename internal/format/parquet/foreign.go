@@ -53,9 +53,9 @@ func (f *Foreign) completeField(field *Field) {
 	field.julian = f.legacyCalendar(field)
 	for _, group := range f.footer.RowGroups {
 		if c := &group.Columns[field.leaf]; c.Crypto.Value != nil {
-			field.Err = errors.New("it is encrypted")
+			field.Err = errors.New("the column is encrypted")
 		} else if c.FilePath != "" {
-			field.Err = errors.New("its pages are in another file")
+			field.Err = errors.New("the column's pages are in another file")
 		}
 	}
 	for i := range field.Members {

@@ -132,7 +132,7 @@ func TestApachesTestFiles(t *testing.T) {
 			_, err = streamForeign(t, contentOf(t, name), newCodec(t))
 			assert.ErrorIs(t, err, parquet.ErrCorrupt)
 		case "list_columns":
-			assert.ErrorContains(t, err, "column int64_list: it is nested")
+			assert.ErrorContains(t, err, "column int64_list: the column is nested")
 		case "uniform_encryption":
 			assert.ErrorContains(t, err, "encrypted")
 			assert.NotErrorIs(t, err, parquet.ErrCorrupt)

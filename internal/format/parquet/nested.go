@@ -15,7 +15,7 @@ import (
 )
 
 // ErrNested is the error for a nested value that is neither NULL nor a list of strings.
-var ErrNested = errors.New("it is nested: a list, a map or a struct")
+var ErrNested = errors.New("the column is nested: a list, a map or a struct")
 
 // mostLevel is deeper than any writer nests.
 const mostLevel = 255

@@ -231,7 +231,7 @@ func (r *pageReader) split(header *format.PageHeader, repeated, optional bool) (
 		return page, corrupt("a page claims %d rows", page.entries)
 	}
 	if page.entries > mostPageValues {
-		return page, fmt.Errorf("a page has %d rows, and rowproof reads up to %d; write smaller row groups", page.entries, mostPageValues)
+		return page, fmt.Errorf("a page has %d rows, and rowproof reads up to %d. Write smaller row groups", page.entries, mostPageValues)
 	}
 	return page, nil
 }

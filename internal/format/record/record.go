@@ -81,7 +81,7 @@ func Beside(snapshot store.Path) (Folder, error) {
 // CheckWritable fails for a snapshot that has no place for records.
 func (f Folder) CheckWritable() error {
 	if f.snapshot.Parent() == f.snapshot {
-		return fmt.Errorf("a record lies beside its snapshot, and %s has no folder above it; move the snapshot into a folder", f.snapshot)
+		return fmt.Errorf("a record lies beside its snapshot, and %s has no folder above it. Move the snapshot into a folder", f.snapshot)
 	}
 	return nil
 }
@@ -155,9 +155,9 @@ func (f Folder) read(ctx context.Context, parent store.Path, outcome diff.Outcom
 	err = json.Unmarshal(text, &r)
 	switch {
 	case r.FormatVersion > formatVersion:
-		return r, fmt.Errorf("a later rowproof wrote the record %s; upgrade rowproof", file)
+		return r, fmt.Errorf("a later rowproof wrote the record %s. Upgrade rowproof", file)
 	case err != nil || r.FormatVersion < 1 || r.Outcome != outcome || r.ManifestSHA256 == "":
-		return r, fmt.Errorf("the record %s is damaged; delete it, and verify the snapshot again", file)
+		return r, fmt.Errorf("the record %s is damaged. Delete it, and verify the snapshot again", file)
 	}
 	return r, nil
 }

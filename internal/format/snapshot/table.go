@@ -78,11 +78,11 @@ func (t *table) Finish(_ context.Context, decoded *rowsum.Sum) (rows.Evidence, e
 	case decoded == nil:
 	case tag != rowsum.Tag:
 		evidence.Fault.Reason = diff.ReasonDigestVersion
-		evidence.Fault.Detail = fmt.Sprintf("the manifest's digest is %s, and this rowproof knows %s; upgrade rowproof, or take a new baseline",
+		evidence.Fault.Detail = fmt.Sprintf("the manifest's digest is %s, and this rowproof knows %s. Upgrade rowproof",
 			strings.TrimSuffix(tag, ":"), strings.TrimSuffix(rowsum.Tag, ":"))
 	case decoded.Count() != t.listed.Rows || decoded.Digest() != t.listed.Digest:
 		evidence.Fault.Reason = diff.ReasonDigestDiffers
-		evidence.Fault.Detail = fmt.Sprintf("the files decode to %s, and the manifest says %s; restore the snapshot from a copy, or take a new one",
+		evidence.Fault.Detail = fmt.Sprintf("the files decode to %s, and the manifest says %s. Take a new snapshot",
 			decoded.Digest(), t.listed.Digest)
 	}
 	return evidence, nil

@@ -71,7 +71,7 @@ func OpenDatabase(ctx context.Context, address locate.Address, opts Options) (ro
 // PositionAt gives a MySQL server's position after the last transaction that was committed by a time.
 func PositionAt(ctx context.Context, address locate.Address, when time.Time, opts Options) (rowproof.Position, error) {
 	if _, isOther := databaseAt(address); isOther || !address.IsDatabase() {
-		return rowproof.Position{}, errors.New("only the binary log of a MySQL source can turn a time into a position")
+		return rowproof.Position{}, errors.New("only the binary log of a MySQL server can turn a time into a position. Give a GTID set instead")
 	}
 	return live.PositionAt(ctx, address.Text(), when, live.Options{Limits: opts.Limits})
 }

@@ -85,7 +85,7 @@ func openStdin(ctx context.Context, opts Options) (rows.Source, error) {
 }
 
 func refuseDumpFile(_ context.Context, found files, _ Options) (rows.Source, error) {
-	return nil, fmt.Errorf("%s is a dump, which has no digests to check by itself; compare it with its server by --source, or make a snapshot with rowproof baseline", found.address)
+	return nil, fmt.Errorf("%s is a dump, which has no digests to check by itself. Name its server with --source", found.address)
 }
 
 // forDump accepts losses, since a comparison shows what a dump has lost.

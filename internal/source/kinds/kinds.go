@@ -46,7 +46,7 @@ type Options struct {
 // Open opens a server, or files of any format.
 func Open(ctx context.Context, address locate.Address, opts Options) (rows.Source, error) {
 	if address.Text() == "" {
-		return nil, fmt.Errorf("the %s is empty; name a server, a dump, a snapshot or Parquet files", opts.Called)
+		return nil, fmt.Errorf("the %s is empty. Name a server, a dump, a snapshot or Parquet files", opts.Called)
 	}
 	if address.IsStdin() {
 		return openStdin(ctx, opts)

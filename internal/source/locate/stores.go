@@ -27,17 +27,17 @@ type remoteStore struct {
 var stores = map[string]remoteStore{
 	"s3": {
 		shape:  regexp.MustCompile(`(?s)^([A-Za-z0-9][\w.-]{1,61}[A-Za-z0-9])(/.*)?$`),
-		usage:  "an S3 address is s3://bucket/prefix; the keys and the endpoint come from the AWS_* variables",
+		usage:  "an S3 address is s3://bucket/prefix. Put the keys and the endpoint in the AWS_* variables",
 		bucket: s3.Bucket,
 	},
 	"gs": {
 		shape:  regexp.MustCompile(`(?s)^([a-z0-9][a-z0-9_.-]{1,220}[a-z0-9])(/.*)?$`),
-		usage:  "a Google Cloud Storage address is gs://bucket/prefix, with the bucket in lower case; the key comes from GOOGLE_APPLICATION_CREDENTIALS",
+		usage:  "a Google Cloud Storage address is gs://bucket/prefix, with the bucket in lower case. Name the key's file in GOOGLE_APPLICATION_CREDENTIALS",
 		bucket: store.Cloud{Scheme: "gs", Package: "github.com/rowproof/rowproof/cloud/gcs"}.Bucket,
 	},
 	"az": {
 		shape:  regexp.MustCompile(`(?s)^((?:[a-z0-9]{3,24}\.blob\.core\.windows\.net/)?[a-z0-9][a-z0-9-]{1,61}[a-z0-9])(/.*)?$`),
-		usage:  "an Azure address is az://container/prefix or az://account.blob.core.windows.net/container/prefix, in lower case up to the prefix; the key or the token comes from the AZURE_* variables",
+		usage:  "an Azure address is az://container/prefix or az://account.blob.core.windows.net/container/prefix, in lower case up to the prefix. Put the key or the token in the AZURE_* variables",
 		bucket: store.Cloud{Scheme: "az", Package: "github.com/rowproof/rowproof/cloud/azure"}.Bucket,
 	},
 }

@@ -26,13 +26,13 @@ func Below(side, subPath string) (string, error) {
 	case len(levels) == 0:
 		return side, nil
 	case Parse(side).IsDatabase(), Parse(side).IsCatalog():
-		return "", errors.New("it is a database, and only a folder has paths below it")
+		return "", errors.New("the side is a database, and only a folder has paths below it")
 	case slices.Contains(levels, ".."):
-		return "", errors.New("a path below it cannot have .. in it")
+		return "", errors.New("a path below a folder cannot have .. in it")
 	}
 	address := strings.TrimRight(side, "/") + "/" + strings.Join(levels, "/")
 	if Parse(address).IsServer() {
-		return "", errors.New("the path below it would be read as a server's address")
+		return "", errors.New("the path below the folder would be read as a server's address")
 	}
 	return address, nil
 }

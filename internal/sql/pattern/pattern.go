@@ -43,7 +43,7 @@ func Select(s rowproof.Scope, names []rowproof.TableName) ([]rowproof.TableName,
 	chosen := slices.DeleteFunc(slices.Clone(names), func(name rowproof.TableName) bool { return !holds(name) })
 	switch {
 	case len(names) == 0:
-		return nil, errors.New("there are no tables to read; check the database's name and the user's privileges")
+		return nil, errors.New("there are no tables to read. Check the database's name, and that the user has SELECT on it")
 	case len(chosen) == 0:
 		return nil, errors.New("every table is excluded")
 	}
@@ -53,7 +53,7 @@ func Select(s rowproof.Scope, names []rowproof.TableName) ([]rowproof.TableName,
 func listNames(names []rowproof.TableName) string {
 	const most = 8
 	if len(names) == 0 {
-		return "; there are no tables"
+		return ". There are no tables"
 	}
 	var shown []string
 	for _, name := range names[:min(most, len(names))] {
@@ -62,7 +62,7 @@ func listNames(names []rowproof.TableName) string {
 	if len(names) > most {
 		shown = append(shown, fmt.Sprintf("and %d more", len(names)-most))
 	}
-	return "; the tables are " + strings.Join(shown, ", ")
+	return ". The tables are " + strings.Join(shown, ", ")
 }
 
 type pattern struct {
@@ -115,7 +115,7 @@ func compilePattern(text string) (pattern, error) {
 	}
 	second, after, err := compileName(rest[1:], "")
 	if err == nil && (rest[0] != '.' || after != "") {
-		err = errors.New("text follows a closing backtick; double a backtick inside a name")
+		err = errors.New("text follows a closing backtick. Double a backtick inside a name")
 	}
 	return pattern{text: text, schema: first, table: second}, err
 }

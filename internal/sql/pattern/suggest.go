@@ -13,7 +13,7 @@ func Suggest(wrong string, known []string) string {
 	if best == "" {
 		return ""
 	}
-	return "; the nearest is " + best
+	return " (the nearest is " + best + ")"
 }
 
 func distance(a, b []rune) int {

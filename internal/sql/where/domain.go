@@ -111,7 +111,7 @@ func (d *domain) literal(l literal) ([]byte, error) {
 		return strconv.AppendInt(nil, span.Microseconds(), 10), nil
 	default:
 		if !l.quoted {
-			return nil, errors.New("put it in single quotes; text compares as bytes")
+			return nil, errors.New("put the value in single quotes")
 		}
 		return []byte(l.text), nil
 	}

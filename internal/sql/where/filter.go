@@ -43,7 +43,7 @@ func bind(n *node, names []string, types []mysqltext.Type) (*Filter, error) {
 		return f, nil
 	}
 	if f.column = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, n.column.Name) }); f.column < 0 {
-		return nil, fmt.Errorf("the filter's column %s is generated, or is not on both sides; filter on another", n.column.Name)
+		return nil, fmt.Errorf("the filter's column %s is generated, or is not on both sides. Filter on another column", n.column.Name)
 	}
 	f.name, f.domain = names[f.column], newDomain(types[f.column])
 	for _, each := range n.literals {

@@ -250,7 +250,7 @@ func (p *parser) in(column Column, negated bool) (*node, error) {
 func (p *parser) literal() (value literal, err error) {
 	switch token := p.token; {
 	case strings.EqualFold(token, "NULL"):
-		return value, errors.New("nothing equals NULL; write IS NULL or IS NOT NULL")
+		return value, errors.New("nothing equals NULL. Write IS NULL or IS NOT NULL")
 	case strings.EqualFold(token, "TRUE"):
 		value.text = "1"
 	case strings.EqualFold(token, "FALSE"):

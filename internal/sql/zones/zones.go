@@ -18,7 +18,7 @@ func Parse(name string) (*time.Location, error) {
 	}
 	zone, err := time.LoadLocation(name)
 	if err != nil {
-		return nil, fmt.Errorf("%q is not a time zone; write one like America/New_York or -05:00", name)
+		return nil, fmt.Errorf("%q is not a time zone. Write one like America/New_York or -05:00", name)
 	}
 	return zone, nil
 }

@@ -81,7 +81,7 @@ func (c client) list(ctx context.Context, prefix string, how store.Listing, visi
 		}
 		// The SDK's paginator would end here without a word, and the other keys would read as missing.
 		if next := aws.ToString(page.NextContinuationToken); next == "" || next == aws.ToString(request.ContinuationToken) {
-			return errors.New("the server cut the listing short, and gave no way to go on; it must support ListObjectsV2")
+			return errors.New("the server cut the listing short, and gave no way to go on. Use a store that supports ListObjectsV2")
 		}
 		request.ContinuationToken = page.NextContinuationToken
 	}
@@ -89,7 +89,7 @@ func (c client) list(ctx context.Context, prefix string, how store.Listing, visi
 
 func objectsOf(page *s3.ListObjectsV2Output) (objects []objectInfo, err error) {
 	if page.Name == nil && page.IsTruncated == nil { // the SDK takes any page for an empty listing
-		return nil, errors.New("the answer is not a listing of a bucket; check AWS_ENDPOINT_URL")
+		return nil, errors.New("the answer is not a listing of a bucket. Check AWS_ENDPOINT_URL")
 	}
 	for _, o := range page.Contents {
 		objects = append(objects, objectInfo{key: aws.ToString(o.Key), etag: unquoted(o.ETag), size: aws.ToInt64(o.Size), modified: aws.ToTime(o.LastModified)})

@@ -68,7 +68,7 @@ func loadSettings(ctx context.Context) (*s3.Client, error) {
 	)
 	if err != nil {
 		oneLine := strings.Join(strings.Fields(err.Error()), " ")
-		return nil, fmt.Errorf("the AWS settings cannot be used: %s; check AWS_PROFILE, the other AWS_* variables and ~/.aws", strings.TrimSuffix(oneLine, "."))
+		return nil, fmt.Errorf("the AWS settings cannot be used: %s. Check the AWS_* variables, such as AWS_PROFILE", strings.TrimSuffix(oneLine, "."))
 	}
 	if err := checkVariables(); err != nil {
 		return nil, err
@@ -103,13 +103,13 @@ func checkVariables() error {
 	case hasKey && hasSecret:
 		return nil
 	case hasKey || hasSecret:
-		return errors.New("only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set; set both, or neither")
+		return errors.New("only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set. Set both")
 	}
 	for _, variable := range []string{"AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE"} {
 		if name := os.Getenv(variable); name != "" {
 			file, err := os.Open(name)
 			if err != nil { // not wrapped: the path in S3 is neither missing nor forbidden
-				return fmt.Errorf("%s names a file that cannot be read (%s); correct it, or unset it", variable, err.Error())
+				return fmt.Errorf("%s names a file that cannot be read (%s). Correct the path", variable, err.Error())
 			}
 			_ = file.Close()
 		}
@@ -147,7 +147,7 @@ type explainedCredentials struct{ aws.CredentialsProvider }
 type credentialsError struct{ cause string }
 
 func (e credentialsError) Error() string {
-	return "there are no AWS credentials to use: " + e.cause + "; check AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+	return "there are no AWS credentials to use: " + e.cause + ". Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 }
 
 func (c explainedCredentials) Retrieve(ctx context.Context) (aws.Credentials, error) {

@@ -64,21 +64,21 @@ func explain(err error, needs string) error {
 		return noCredentials
 	}
 	if region := otherRegion(err); region != "" {
-		return fmt.Errorf("the bucket is in the region %s; set AWS_REGION=%[1]s, or unset AWS_REGION and AWS_DEFAULT_REGION", region)
+		return fmt.Errorf("the bucket is in the region %s. Set AWS_REGION=%[1]s", region)
 	}
 	switch errorCode(err) {
 	case "NoSuchBucket":
-		return errors.New("there is no such bucket; check its name, and AWS_ENDPOINT_URL")
+		return errors.New("there is no such bucket. Check the bucket's name, and AWS_ENDPOINT_URL")
 	case "PermanentRedirect":
-		return errors.New("the bucket is in another region; set AWS_REGION to the bucket's")
+		return errors.New("the bucket is in another region. Set AWS_REGION to the bucket's")
 	case "InvalidObjectState":
-		return errors.New("the object is archived, and cannot be read until it is restored; restore it (aws s3api restore-object), then run again")
+		return errors.New("the object is archived. Restore it first: aws s3api restore-object")
 	case "ExpiredToken", "InvalidToken":
-		return fmt.Errorf("%w; renew AWS_SESSION_TOKEN, or use a profile or a role, which renews itself", describe(err))
+		return fmt.Errorf("%w. Renew AWS_SESSION_TOKEN", describe(err))
 	case "InvalidAccessKeyId", "SignatureDoesNotMatch":
-		return fmt.Errorf("%w; check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE", describe(err))
+		return fmt.Errorf("%w. Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE", describe(err))
 	case "AccessDenied", "Forbidden": // wrong keys and archived objects get a 403 too, but not from a policy
-		return store.Mark(fmt.Errorf("%w; check that the policy of these credentials allows %s", describe(err), needs), fs.ErrPermission)
+		return store.Mark(fmt.Errorf("%w. Allow %s in the policy of these credentials", describe(err), needs), fs.ErrPermission)
 	}
 	return describe(err)
 }
