@@ -93,7 +93,7 @@ func TestDeclaredLossesLeaveOnlyTheRealOnes(t *testing.T) {
 	s.Zoo(t)
 	dir := filepath.Join(fixture.Foreign(t, "spark-jvm-new-york"), "orders")
 	plain := against(t, dir, s.URL("zoo"), verify.Options{}).Tables[0]
-	assert.Contains(t, plain.ByColumn[0].Causes[0].Detail, "--target-time-zone America/New_York")
+	assert.Contains(t, plain.ByColumn[0].Causes[0].Detail, "as by a writer in America/New_York. Run the writer", "no flag undoes the time in the gap")
 
 	opts := verify.Options{TargetTimeZone: "America/New_York", Compare: diff.Options{Rules: []string{"trim:status", "float6", "bool"}}}
 	assert.Equal(t, map[string]diff.Cause{"2 placed_at": diff.CauseTimeZoneShift}, changedCells(t, against(t, dir, s.URL("zoo"), opts).Tables[0]), "a time in the gap has moved for good")

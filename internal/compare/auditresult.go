@@ -16,6 +16,9 @@ import (
 
 // This file turns an audited table's tally into its facts and its report.
 
+// allowLag is the step for a copy whose lag is not known. It suits most pipelines, and gives a verdict for any.
+const allowLag = "To let the copy lag by 15 minutes: --max-delay 15m"
+
 // Result follows the audit's Conclude. For a table that only one side has, it has no report.
 // moment is where the source equalled the copy, if the log shows that.
 func (p *Pending) Result() (_ Result, _ verdict.Lag, moment *rowproof.Position, err error) {
@@ -57,10 +60,10 @@ func (p *Pending) obstacle() *history.Obstacle {
 		found = p.earlier.Obstacle
 	}
 	if terms := &p.audit.terms; found == nil && terms.isUnbounded() && terms.LookBack <= 0 {
-		found = history.Blocked(diff.ReasonCopyBehind, "there is no horizon, and no look back; --max-delay says how late a change may be")
+		found = history.Blocked(diff.ReasonCopyBehind, "the copy may be only behind, and the binlog was not searched for older versions of its rows. "+allowLag)
 	}
 	if found == nil && p.comparison == nil && p.earlier.Made {
-		found = history.Blocked(diff.ReasonCopyBehind, "the source made the table only of late; --max-delay says how late a change may be")
+		found = history.Blocked(diff.ReasonCopyBehind, "the table is new on the source, and may not have reached the copy yet. "+allowLag)
 	}
 	if found == nil {
 		return nil
@@ -119,7 +122,7 @@ func (p *Pending) reportLag(lagging *verdict.Lag) {
 		r.LagSeconds = new(lagging.Age.Round(time.Millisecond).Seconds())
 	}
 	if p.audit.terms.Basis == GivenHorizon && r.DifferenceCount > r.MissedChanges() && p.earlierDoubts != nil {
-		r.Notes = append(r.Notes, "foreign keys may have deleted or changed some of these rows. The binary log leaves that out before MySQL 9.6, so a pipeline that reads it never learns of it")
+		r.Notes = append(r.Notes, "a foreign key's cascade may have deleted or changed some of these rows, which the binlog does not show before MySQL 9.6. Apply the same cascade in the copy")
 	}
 }
 

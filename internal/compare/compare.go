@@ -334,9 +334,10 @@ func (c *comparison) reportFindings(f *findings) {
 	if c.heat != nil && f.total > 0 {
 		r.Heatmap = &c.heat.Heatmap
 	}
+	run := f.adviceContext()
 	for i, cells := range f.byColumn {
 		if cells > 0 {
-			r.ByColumn = append(r.ByColumn, diff.ColumnCount{Column: c.pairs[i].Name, Cells: cells, Causes: f.diagnoses[i].Counts(c.pairs[i].Name)})
+			r.ByColumn = append(r.ByColumn, diff.ColumnCount{Column: c.pairs[i].Name, Cells: cells, Causes: f.diagnoses[i].Counts(run)})
 		}
 	}
 	slices.SortStableFunc(r.ByColumn, func(a, b diff.ColumnCount) int { return cmp.Compare(b.Cells, a.Cells) })

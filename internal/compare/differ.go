@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
@@ -46,15 +48,21 @@ type Differ struct {
 type usage struct {
 	mu   sync.Mutex
 	used []string
+	// hasTableRules is set if some table has other rules than the run.
+	hasTableRules atomic.Bool
 }
 
 // With returns a Differ with other options, which shares this one's budget of memory.
 func (d *Differ) With(opts diff.Options) (*Differ, error) {
 	other, err := New(opts)
-	if err == nil {
-		other.budget, other.usage = d.budget, d.usage
+	if err != nil {
+		return nil, err
 	}
-	return other, err
+	other.budget, other.usage = d.budget, d.usage
+	if len(opts.Rules) > 0 && !slices.Equal(opts.Rules, d.opts.Rules) {
+		d.hasTableRules.Store(true)
+	}
+	return other, nil
 }
 
 // New checks the options.
@@ -131,9 +139,9 @@ func (d *Differ) Notes() (notes []string) {
 		switch {
 		case slices.Contains(d.used, r.Name):
 		case r.Columns != nil:
-			notes = append(notes, fmt.Sprintf("the rule %s applied to no column, since those that it names were not compared", r.Name))
+			notes = append(notes, fmt.Sprintf("the rule %s applied to no column, since the columns that it names were not compared", r.Name))
 		default:
-			notes = append(notes, fmt.Sprintf("the rule %s applied to no column; name one as in %[1]s:column", r.Name))
+			notes = append(notes, fmt.Sprintf("the rule %s applied to no column, since none has a type that the rule is for. Name a column after the rule and a colon", r.Name))
 		}
 	}
 	return notes
@@ -165,10 +173,18 @@ func (d *Differ) Expect(tables ...rowproof.Table) error {
 		if len(together) > 0 && !slices.ContainsFunc(tables, func(t rowproof.Table) bool {
 			return !slices.ContainsFunc(together, func(r pattern.Column) bool { return !has(t, r) })
 		}) {
-			return fmt.Errorf("no one table has all the columns of the %s", what)
+			return fmt.Errorf("no one table has all the columns of the %s (%s). Use only columns that one table has together", what, listColumns(together))
 		}
 	}
 	return nil
+}
+
+func listColumns(columns pattern.Columns) string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = string(column)
+	}
+	return strings.Join(names, ", ")
 }
 
 func noSuchColumn(name string, tables []rowproof.Table) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/compare/buckets"
 	"github.com/rowproof/rowproof/internal/compare/cause"
+	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/sql/ddl"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
 )
@@ -66,10 +67,12 @@ func newFindings(p *plan, heat *heat, observer Observer, unproved *unproved) *fi
 	f.rowCauses = make(map[diff.Cause]diff.RowCauseCount)
 	f.impliesLostDeletes = p.mayImplyLostDeletes()
 	defaults := ddl.Defaults(p.sides[source].Table.CreateTable)
+	copied := &p.sides[target]
 	for _, c := range p.pairs {
 		f.diagnoses = append(f.diagnoses, cause.New(cause.Column{
+			Name: c.Name, Reference: p.reference(c.Name),
 			Source: &c.types[source], Target: &c.types[target], Declared: c.declared[source],
-			Default: defaults[c.Name], Writer: p.sides[target].Writer,
+			Default: defaults[c.Name], Writer: copied.Writer, Rereading: copied.Rereadings[copied.ownName(c.Name)],
 		}))
 	}
 	for side := range f.canon {
@@ -251,6 +254,11 @@ func (f *findings) recordCells(ctx context.Context) error {
 		f.byColumn[i]++
 		if f.causes[i] = ""; f.standing.cause == "" { // another version of a row is no damage to its cells
 			f.causes[i] = f.diagnose(i)
+		}
+	}
+	for i, d := range f.diagnoses {
+		if d.Rereading.Zone != rows.ZoneIgnored && !slices.Contains(f.changed, i) {
+			d.AddEqual(to[i])
 		}
 	}
 	f.counts.Changed++

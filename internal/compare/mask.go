@@ -7,8 +7,10 @@ import (
 	"sync/atomic"
 
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/compare/rule"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
+	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
 
 // A masked column is one of which the target holds only a hash.
@@ -58,7 +60,7 @@ func (p *plan) checkFilterIsUnmasked() error {
 	}
 	for _, column := range p.resolve(p.filtered) {
 		if request := p.maskFor(column); request != nil {
-			return fmt.Errorf("--where cannot test column %s, of which the target has only the %s; filter on another column", column, request.Name)
+			return fmt.Errorf("--where cannot test column %s, of which the target has only the %s. Filter on another column", column, request.Name)
 		}
 	}
 	return nil
@@ -67,9 +69,16 @@ func (p *plan) checkFilterIsUnmasked() error {
 // checkMasksArePaired refuses a mask that names only the target's column. The source's own, which it is meant to hide, would be shown.
 func (p *plan) checkMasksArePaired() error {
 	for _, column := range p.oneSided[target] {
-		if request := p.maskFor(column); request != nil {
-			return fmt.Errorf("the rule %s names %s, which only the target has; pair it with --map SOURCE_COLUMN=%[2]s", request.Name, column)
+		request := p.maskFor(column)
+		if request == nil {
+			continue
 		}
+		fact := fmt.Sprintf("the rule %s names %s, which only the target has", request.Name, column)
+		if unpaired := p.oneSided[source]; len(unpaired) == 1 {
+			mapping := p.reference(unpaired[0]) + "=" + pattern.Quote(p.sides[target].ownName(column))
+			return fmt.Errorf("%s. To pair that column with the source's %s: --map %s", fact, unpaired[0], shell.Word(mapping))
+		}
+		return fmt.Errorf("%s. Say with --map which of the source's columns it is the hash of", fact)
 	}
 	return nil
 }
@@ -80,7 +89,7 @@ func (p *plan) applyMask(c *pair, request *rule.Request) error {
 	plain := c.types[source]
 	m := &mask{hash: request.Hash, isOfBytes: plain.Kind == mysqltext.Binary}
 	if hasUnknownCharset(&plain) {
-		return fmt.Errorf("column %s is in the character set %s, which rowproof cannot turn into UTF-8 to hash it", c.Name, plain.Charset)
+		return fmt.Errorf("column %s is in the character set %s, which rowproof cannot turn into UTF-8 to hash it. Take the column out of the rule %s, and ignore it", c.Name, plain.Charset, request.Name)
 	}
 	if convert := utf8Step(&plain); convert != nil {
 		m.prepare = append(m.prepare, convert)
@@ -91,7 +100,7 @@ func (p *plan) applyMask(c *pair, request *rule.Request) error {
 			continue
 		}
 		if !kind.PrecedesHash || !kind.MayName(&plain) {
-			return fmt.Errorf("the rule %s does not fit column %s, a %s under %s", kind.Name, c.Name, plain.Name, request.Name)
+			return fmt.Errorf("the rule %s does not fit column %s, a %s that %s masks. Take the column out of the rule %[1]s", kind.Name, c.Name, plain.Name, request.Name)
 		}
 		p.use(p.rules[at], c).unseen = true
 		m.prepare = append(m.prepare, func(dst, value []byte) []byte { return kind.Rewrite(dst, value, rule.Context{Type: &plain}) })

@@ -56,7 +56,7 @@ func TestAPlainValueThatLooksLikeAHashIsHiddenToo(t *testing.T) {
 func TestAMaskRefusesWhatItCannotServe(t *testing.T) {
 	for want, opts := range map[string]diff.Options{
 		"as in sha256:email":           {Rules: []string{"sha256"}},
-		"it takes no argument":         {Rules: []string{"md5=salt:v"}},
+		"md5 takes no argument":        {Rules: []string{"md5=salt:v"}},
 		"round does not fit column v":  {Rules: []string{"md5:v", "round=1:v"}},
 		"--where cannot test column v": {Rules: []string{"md5:v"}, Where: "v > 1", IgnoreColumns: []string{"v"}},
 	} {
@@ -69,5 +69,5 @@ func TestAMaskRefusesWhatItCannotServe(t *testing.T) {
 func TestAMaskOfTheTargetsOwnColumnIsRefused(t *testing.T) {
 	from, to := side("id int; email text", "1|secret"), side("id int; email text; hashed text", "1|other|x")
 	_, err := compare.Tables(t.Context(), from, to, diff.Options{Rules: []string{"sha256:hashed"}})
-	assert.ErrorContains(t, err, "--map SOURCE_COLUMN=hashed")
+	assert.ErrorContains(t, err, "names hashed, which only the target has. Say with --map")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/compare/buckets"
 	"github.com/rowproof/rowproof/internal/compare/pushdown"
 	"github.com/rowproof/rowproof/internal/rows"
@@ -90,11 +91,11 @@ func (d *Differ) plan(sides [2]side) (*plan, error) {
 	if p.opts.Where != "" {
 		if len(p.resolve(d.filtered)) == len(d.filtered) {
 			p.where = p.opts.Where
-			if err := p.checkClear(p.resolve(d.filtered), true); err != nil {
+			if err := p.checkFilterIsClear(p.resolve(d.filtered)); err != nil {
 				return nil, err
 			}
 		} else {
-			p.notes = append(p.notes, "the filter's columns are not all in this table, so every row was compared")
+			p.notes = append(p.notes, "this table lacks a column of the filter, so every row was compared")
 		}
 	}
 	return p, p.applyRules()
@@ -172,10 +173,10 @@ func (p *plan) chooseKey() ([]string, error) {
 		asked = p.resolve(p.key)
 	}
 	if len(asked) == 0 && len(bare) > 0 {
-		p.notes = append(p.notes, "the columns of --key are not all in this table, so it keeps its own key")
+		p.notes = append(p.notes, "this table lacks a column of --key, so its rows are paired by its own key")
 	}
 	if len(asked) > 0 && !usable(asked) {
-		return nil, fmt.Errorf("the key (%s) has a column that is generated, ignored or on one side only; choose another", strings.Join(asked, ", "))
+		return nil, fmt.Errorf("the key (%s) has a column that is generated, ignored or on one side only. Give --key only columns that both sides store", strings.Join(asked, ", "))
 	}
 	for _, key := range [][]string{asked, p.sides[source].Table.Key, p.sides[target].Table.Key} {
 		if usable(key) {
@@ -190,7 +191,7 @@ func (p *plan) narrow(key []string) error {
 	chosen := p.resolve(p.columns)
 	for _, name := range chosen {
 		if indexOf(slices.Concat(p.compared(), p.oneSided[source], p.oneSided[target], p.spoiled), name) < 0 {
-			return fmt.Errorf("column %s was asked for, but it is generated or was not dumped, so it cannot be compared", name)
+			return fmt.Errorf("column %s cannot be compared, since it is generated or was not dumped. Take it out of --columns", name)
 		}
 	}
 	leftOut := func(name string) bool {
@@ -207,7 +208,7 @@ func (p *plan) narrow(key []string) error {
 	p.uncomputed = slices.DeleteFunc(p.uncomputed, leftOut)
 	p.spoiled = slices.DeleteFunc(p.spoiled, leftOut)
 	if len(p.pairs) == 0 && len(p.oneSided[source])+len(p.oneSided[target]) == 0 && !p.opts.CountOnly {
-		return errors.New("every column is ignored; to compare the numbers of rows, use --count-only")
+		return errors.New("every column of the table is ignored, so nothing is left to compare. Take one out of --ignore-column")
 	}
 	return nil
 }
@@ -228,12 +229,23 @@ func (p *plan) whyUnclear(name string) (why string, ambiguous bool) {
 	return "", false
 }
 
-func (p *plan) checkClear(columns []string, orAmbiguous bool) error {
+func (p *plan) checkFilterIsClear(columns []string) error {
 	for _, name := range columns {
-		if why, ambiguous := p.whyUnclear(name); ambiguous && orAmbiguous {
+		why, ambiguous := p.whyUnclear(name)
+		if ambiguous {
 			return errors.New(why)
-		} else if why != "" && !ambiguous {
-			return fmt.Errorf("column %s cannot be read: %s; --ignore-column leaves it out", name, why)
+		}
+		if why != "" {
+			return fmt.Errorf("column %s cannot be read: %s. Filter on another column", name, why)
+		}
+	}
+	return nil
+}
+
+func (p *plan) checkReadable(columns []string) error {
+	for _, name := range columns {
+		if why, ambiguous := p.whyUnclear(name); why != "" && !ambiguous {
+			return fmt.Errorf("column %s cannot be read: %s. To compare the other columns: --ignore-column %s", name, why, shell.Word(p.reference(name)))
 		}
 	}
 	return nil
@@ -241,7 +253,7 @@ func (p *plan) checkClear(columns []string, orAmbiguous bool) error {
 
 // dropUnclear leaves out the ambiguous columns. The others may still prove a mismatch.
 func (p *plan) dropUnclear() error {
-	err := p.checkClear(slices.Concat(p.compared(), p.oneSided[source], p.oneSided[target]), false)
+	err := p.checkReadable(slices.Concat(p.compared(), p.oneSided[source], p.oneSided[target]))
 	p.pairs = slices.DeleteFunc(p.pairs, func(c *pair) bool {
 		why, ambiguous := p.whyUnclear(c.Name)
 		if ambiguous {

@@ -80,7 +80,7 @@ func (c *comparison) planHashing() (*hashing, error) {
 		return nil, errors.New("some keys are left out, since their last changes tie")
 	}
 	if c.pending != nil && c.opts.Sample < 1 {
-		return nil, errors.New("the engines would choose another sample than the binary log's rows are tested for")
+		return nil, errors.New("a sample that is checked against the binlog must be drawn by rowproof")
 	}
 	h := &hashing{}
 	var rules [][]dialect.Rule
@@ -148,15 +148,15 @@ func (c *comparison) queries(side int, h *hashing, rules [][]dialect.Rule) (*dia
 // hashedAs gives the column's form and rules. alike is false if equal values may still hash apart.
 func (c *pair) hashedAs() (form dialect.Form, rules []dialect.Rule, alike bool, err error) {
 	if c.mask != nil {
-		return 0, nil, false, fmt.Errorf("column %s is masked, and only rowproof works out its hashes", c.Name)
+		return 0, nil, false, fmt.Errorf("column %s is masked, and only rowproof can compute its hashes", c.Name)
 	}
 	from, to := dialect.FromMySQL(c.types[source]), dialect.FromMySQL(c.types[target])
 	form, ok := dialect.SharedForm(from, to, c.foreign)
 	if c.bridge != nil && c.bridge.unhashable {
-		return 0, nil, false, fmt.Errorf("column %s is a SET on one side and an array on the other, which no SQL prints alike", c.Name)
+		return 0, nil, false, fmt.Errorf("column %s is a SET on one side and an array on the other, so the two engines cannot hash it alike", c.Name)
 	}
 	if !ok {
-		return 0, nil, false, fmt.Errorf("column %s is %s in the source and %s in the target, which no SQL prints alike", c.Name, from.Base, to.Base)
+		return 0, nil, false, fmt.Errorf("column %s is %s in the source and %s in the target, so the two engines cannot hash it alike", c.Name, from.Base, to.Base)
 	}
 	alike = c.bridge == nil && form != dialect.FloatForm && (from.Textual() == to.Textual() || form == dialect.TextForm || form == dialect.BytesForm)
 	for _, applied := range c.rules {

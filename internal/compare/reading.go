@@ -40,7 +40,7 @@ func (p *plan) readings(ctx context.Context) (both [2]*reading, err error) {
 		}
 	}
 	if p.where != "" && (!both[source].filter.SameMeaning(both[target].filter) || p.filterPartsEqualValues(both[source])) {
-		return both, errors.New("a column of the filter has types on the two sides that do not sort alike; filter on another")
+		return both, errors.New("a column of the filter has types on the two sides that do not sort alike. Filter on another column")
 	}
 	return both, nil
 }
@@ -67,7 +67,7 @@ func (p *plan) reading(ctx context.Context, side int) (_ *reading, err error) {
 			return s.Unreadable[c.Name] == "" && (len(s.Table.Key) == 0 || c.Name == s.Table.Key[0])
 		})
 		if first < 0 {
-			return nil, errors.New("the table has no column that can be read")
+			return nil, errors.New("the table has no column that can be read, so its rows cannot be counted. Export it with a column of a plain type")
 		}
 		columns = []int{first}
 	}

@@ -42,10 +42,10 @@ func (p *plan) requestFor(kind rule.Kind, c *pair, inKey bool) (found *rule.Requ
 		case r.Name != kind.Name:
 		case r.Columns.Name(c.Name, p.names...):
 			if !c.either(kind.MayName) {
-				return nil, fmt.Errorf("the rule %s does not fit column %s, a %s", r.Name, c.Name, c.types[source].Name)
+				return nil, fmt.Errorf("the rule %s does not fit column %s, a %s. Take the column out of that rule", r.Name, c.Name, c.types[source].Name)
 			}
 			if inKey && kind.Name == rule.Tolerance {
-				return nil, fmt.Errorf("a tolerance cannot apply to column %s, which is in the key", c.Name)
+				return nil, fmt.Errorf("a tolerance cannot apply to column %s, which is in the key. Take the column out of that rule", c.Name)
 			}
 			found = &p.rules[i]
 		case r.Columns == nil && (found == nil || found.Columns == nil) && c.either(kind.Usual) && (!inKey || kind.Name != rule.Tolerance && kind.Name != rule.Round):

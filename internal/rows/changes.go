@@ -46,4 +46,4 @@ func NeedsFolding(t Table) bool {
 }
 
 // TiedChanges says why some keys are undecided, and what to do.
-const TiedChanges = "unlike rows tie for a key's last change, or nothing orders them; name columns that order every change with --latest-by"
+const TiedChanges = "the change log does not show which version of a row came last. Give --latest-by the columns that put every change in order"

@@ -126,7 +126,7 @@ func (p *pairer) pairMapped(n Naming) error {
 		}
 		for side, name := range pair.Names {
 			if earlier, taken := p.pairs[side][name]; taken && earlier.Names != pair.Names {
-				return fmt.Errorf("--map pairs the column %s twice, in %s and in %s; keep one", name, earlier.MappedBy, m.Text)
+				return fmt.Errorf("--map pairs the column %s twice, in %s and in %s. Keep one of the two", name, earlier.MappedBy, m.Text)
 			}
 		}
 		p.join(pair)

@@ -41,6 +41,7 @@ func (e Evidence) ProvesDamage() bool {
 }
 
 // These are the caveats of a dump that says that it lacks some of a table's rows. A snapshot of the dump keeps them.
+// Stored manifests are recognised by these very words, so the words must not change.
 const (
 	CaveatFiltered = "the dump has only the rows that pass a condition; dump without --where"
 	CaveatUnread   = "the dump has the table's definition and did not read its rows; if it has rows of its own, dump without --no-data, --tab or --ignore-table-data"

@@ -45,6 +45,8 @@ type Description struct {
 	// Unreadable and Ambiguous say, by name, why a column cannot be compared. Unless it is
 	// ignored, the first is an error and the second rules out a match. Either needs Narrows.
 	Unreadable, Ambiguous map[string]string
+	// Rereadings say, by name, which options would change how a column is read.
+	Rereadings map[string]Rereading
 
 	// Spoiled are columns that a rewind cannot give, and that are not among its Columns. Doubts may spoil some of its rows.
 	Spoiled []SpoiledColumn

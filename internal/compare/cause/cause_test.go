@@ -15,7 +15,7 @@ func diagnose(t *testing.T, declared string) *cause.Diagnosis {
 	t.Helper()
 	parsed, err := mysqltext.ParseType(declared, "utf8mb4")
 	require.NoError(t, err)
-	return cause.New(cause.Column{Source: &parsed, Target: &parsed, Declared: declared})
+	return cause.New(cause.Column{Name: "c", Reference: "t.c", Source: &parsed, Target: &parsed, Declared: declared})
 }
 
 func TestACauseIsNamedOnlyIfItGivesTheVeryValue(t *testing.T) {
@@ -40,7 +40,7 @@ func TestACauseIsNamedOnlyIfItGivesTheVeryValue(t *testing.T) {
 		assert.Equal(t, c.want, d.Add([]byte(c.from), []byte(c.to)), c.from)
 		assert.Empty(t, d.Add([]byte(c.from), []byte(c.nearMiss)), c.from)
 
-		counts := d.Counts("c")
+		counts := d.Counts(cause.Run{})
 		require.Len(t, counts, 1, c.from)
 		assert.EqualValues(t, 1, counts[0].Cells)
 		assert.NotEmpty(t, counts[0].Detail, "%s has no advice", c.want)
@@ -51,10 +51,10 @@ func TestAZoneIsNamedOnlyIfItExplainsEveryShift(t *testing.T) {
 	d := diagnose(t, "datetime")
 	d.Add([]byte("2026-01-15 12:00:00"), []byte("2026-01-15 07:00:00"))
 	d.Add([]byte("2026-07-15 12:00:00"), []byte("2026-07-15 08:00:00"))
-	assert.Contains(t, d.Counts("c")[0].Detail, "America/New_York")
+	assert.Contains(t, d.Counts(cause.Run{})[0].Detail, "America/New_York")
 
 	d.Add([]byte("2026-07-16 12:00:00"), []byte("2026-07-16 21:00:00"))
-	assert.NotContains(t, d.Counts("c")[0].Detail, "America/New_York")
+	assert.NotContains(t, d.Counts(cause.Run{})[0].Detail, "America/New_York")
 }
 
 func TestARuleIsNamedOnlyIfItAcceptsEveryCell(t *testing.T) {
@@ -77,13 +77,13 @@ func TestARuleIsNamedOnlyIfItAcceptsEveryCell(t *testing.T) {
 		for _, cell := range c.cells {
 			d.Add([]byte(cell[0]), []byte(cell[1]))
 		}
-		counts := d.Counts("c")
+		counts := d.Counts(cause.Run{})
 		require.Len(t, counts, 1, name)
 		assert.Equal(t, c.want, counts[0].Rule, name)
 		if c.want == "" {
 			assert.NotContains(t, counts[0].Detail, "--rule", name)
 		} else {
-			assert.Contains(t, counts[0].Detail, "--rule "+c.want+":c", name)
+			assert.Contains(t, counts[0].Detail, "--rule "+c.want+":t.c", name)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 
 	"github.com/rowproof/rowproof/diff"
@@ -72,12 +73,13 @@ func causeForNumber(t, targetType *mysqltext.Type, fromText, toText []byte) diff
 }
 
 func wraps(from, to []byte) bool {
+	return slices.ContainsFunc([]int{8, 16, 24, 32, 64}, func(bits int) bool { return wrapsIn(bits, from, to) })
+}
+
+// wrapsIn reports whether to is from, read as a signed integer of so many bits.
+func wrapsIn(bits int, from, to []byte) bool {
 	unsigned, errFrom := strconv.ParseUint(string(from), 10, 64)
 	signed, errTo := strconv.ParseInt(string(to), 10, 64)
-	for _, spare := range []int{56, 48, 40, 32, 0} {
-		if errFrom == nil && errTo == nil && unsigned<<spare>>spare == unsigned && int64(unsigned<<spare)>>spare == signed {
-			return true
-		}
-	}
-	return false
+	spare := max(64-bits, 0)
+	return errFrom == nil && errTo == nil && unsigned<<spare>>spare == unsigned && int64(unsigned<<spare)>>spare == signed
 }

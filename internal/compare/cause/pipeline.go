@@ -70,21 +70,21 @@ func isLOB(t *mysqltext.Type) bool {
 	return t.Kind == mysqltext.JSON || strings.HasSuffix(t.Name, "text") || strings.HasSuffix(t.Name, "blob")
 }
 
-// writersDetail gives the advice for the tool that wrote the target, or "" if it has none of its own.
-func (d *Diagnosis) writersDetail(cause diff.Cause, column string) string {
+// writersAdvice is for the tool that wrote the target, where it has a setting of its own for a cause.
+func (d *Diagnosis) writersAdvice(cause diff.Cause) (_ advice, found bool) {
 	isDebezium := d.Writer == diff.ToolDebezium
 	isDecimal := d.Source.Kind == mysqltext.Decimal
 	switch {
 	case cause == diff.CauseNullAsDefault && isDebezium:
-		return "NULL became the column's default; set replace.null.with.default=false on Debezium's ExtractNewRecordState, and on the converter"
+		return advice{"NULL became the column's default", "Set replace.null.with.default=false on Debezium's ExtractNewRecordState and on the converter"}, true
 	case cause == diff.CauseRoundedThroughDouble && isDecimal && isDebezium:
-		return "the DECIMAL passed through a DOUBLE; set Debezium's decimal.handling.mode=precise, or string"
+		return advice{"DECIMALs lost digits in a DOUBLE", "Set Debezium's decimal.handling.mode=precise"}, true
 	case cause == diff.CauseRoundedThroughDouble && isDecimal && d.Writer == diff.ToolAirbyte:
-		return "Airbyte takes a DECIMAL for a Number, which it writes as a DOUBLE; sync a view that casts the column to CHAR"
+		return advice{"Airbyte took the DECIMAL for a Number, and wrote it as a DOUBLE", "Sync a view that casts the column to CHAR"}, true
 	case cause == diff.CauseUnsignedWrap && d.Source.Name == "bigint" && isDebezium:
-		return "a BIGINT UNSIGNED wrapped around in a signed long; set Debezium's bigint.unsigned.handling.mode=precise, or accept it with --as " + column + "=unsigned"
+		return advice{"BIGINT UNSIGNED values became negative in a signed long", "Set Debezium's bigint.unsigned.handling.mode=precise"}, true
 	case cause == diff.CauseLOBCut && d.Writer == diff.ToolDMS:
-		return "cut at the limit for a LOB; raise LobMaxSize in the DMS task's settings, and reload the table"
+		return advice{"DMS cut the values at its limit for a LOB", "Raise LobMaxSize in the task's settings, and reload the table"}, true
 	}
-	return ""
+	return advice{}, false
 }

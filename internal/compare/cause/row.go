@@ -13,27 +13,27 @@ type Copy struct {
 func (c Copy) RowDetail(count diff.RowCauseCount) string {
 	switch {
 	case count.Cause == diff.CauseLostDelete && count.Untraced > 0:
-		return "the source lacks each, and the change log holds no delete at all; unless the pipeline is only behind, " + c.deleteSetting()
+		return "the source lacks these rows, and the change log holds no delete at all, so the pipeline is behind or drops deletes. " + c.deleteSetting()
 	case count.Cause == diff.CauseLostDelete:
-		return "the source deleted each, and the copy still has it; " + c.deleteSetting()
+		return "the source deleted these rows, and the copy still has them. " + c.deleteSetting()
 	case count.Cause == diff.CauseOldKey:
-		return "an update gave each a new key, and the copy kept the old one too; " + c.keySetting()
+		return "an update gave these rows new keys, and the copy kept the old keys too. " + c.keySetting()
 	case count.Cause == diff.CauseUnlockedDump:
-		return "each is a version from while the dump ran, so it was made without a lock; dump again with one"
+		return "these rows changed while the dump ran, so the dump has no single position. Dump again with a lock"
 	case c.IsFiles:
-		return "the files have an older version of each, or none; one may be lost, or the job that writes them has skipped the gap"
+		return "the files lack a change to each of these rows. Look for a file that was lost, or a run of the export that was skipped"
 	}
-	return "the copy has an older version of each; replay the log from the gap's position, or repair the rows"
+	return "the copy lacks a change to each of these rows. Replay the binlog from the position that the gap gives"
 }
 
 func (c Copy) deleteSetting() string {
 	switch c.Writer {
-	case diff.ToolDebezium:
-		return "set delete.tombstone.handling.mode=rewrite on Debezium's ExtractNewRecordState, since sinks drop tombstones"
+	case diff.ToolDebezium: // sinks drop tombstones
+		return "Set delete.tombstone.handling.mode=rewrite on Debezium's ExtractNewRecordState"
 	case diff.ToolDMS:
-		return "turn off CdcInsertsOnly and CdcInsertsAndUpdates on the DMS endpoint"
+		return "Turn off CdcInsertsOnly and CdcInsertsAndUpdates on the DMS endpoint"
 	}
-	return "check that the pipeline reads the binary log, and passes deletes on"
+	return "Have the pipeline read the binlog and pass deletes on"
 }
 
 func (c Copy) keySetting() string {
@@ -41,7 +41,7 @@ func (c Copy) keySetting() string {
 	case diff.ToolDebezium: // it sends an update of the key as a delete and an insert
 		return c.deleteSetting()
 	case diff.ToolDMS:
-		return "have DMS write the old key with the rule action add-before-image-columns, and delete that key downstream"
+		return "Have DMS write the old key with the rule action add-before-image-columns, and delete that key downstream"
 	}
-	return "have the pipeline delete the old key, or change a key by a DELETE and an INSERT"
+	return "Have the pipeline delete the old key"
 }

@@ -33,7 +33,7 @@ func (e Engine) ask(ctx context.Context, whole bool, statement func(string) stri
 	var mu sync.Mutex
 	err := e.Ask(ctx, whole, e.Where, statement, func(row []string) error {
 		if len(row) != columns {
-			return fmt.Errorf("it answered with %d columns for %d", len(row), columns)
+			return fmt.Errorf("the answer has %d columns, and should have %d", len(row), columns)
 		}
 		for _, cell := range row {
 			e.Traffic.Bytes.Add(int64(1 + len(cell)))
@@ -43,7 +43,7 @@ func (e Engine) ask(ctx context.Context, whole bool, statement func(string) stri
 		return take(row)
 	})
 	if err != nil {
-		return fmt.Errorf("hashing on %s (--pushdown off reads the rows instead): %w", e.Dialect.Title, err)
+		return fmt.Errorf("%s could not hash the rows: %w. To read the rows instead: --pushdown off", e.Dialect.Title, err)
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ const (
 )
 
 // ErrCrowded reports that most of a large table's rows are in buckets that differ.
-var ErrCrowded = errors.New("most buckets differ")
+var ErrCrowded = errors.New("too many rows differ for hashing to save anything")
 
 // Side is a set of rows that does not change between questions.
 type Side interface {

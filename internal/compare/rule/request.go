@@ -42,19 +42,19 @@ func Parse(text string) (r Request, err error) {
 	case err != nil:
 		return r, err
 	case kind.Hash != nil && !named:
-		return r, fmt.Errorf("it needs the columns that are masked, as in %s:email", kind.Name)
+		return r, fmt.Errorf("the masked columns are missing. Name them, as in %s:email", kind.Name)
 	case kind.Name == Tolerance:
 		r.tolerance = parseNumber([]byte(r.Argument))
 		if r.tolerance == nil || r.tolerance.Sign() < 0 {
-			return r, errors.New("it needs the largest difference to allow, as in tolerance=0.001")
+			return r, errors.New("the largest difference to allow is missing. Give it as in tolerance=0.001")
 		}
 	case kind.MostDigits > 0:
 		r.Digits, err = strconv.Atoi(r.Argument)
 		if err != nil || r.Digits < 0 || r.Digits > kind.MostDigits {
-			return r, fmt.Errorf("it needs a number of decimals from 0 to %d, as in %s=2", kind.MostDigits, kind.Name)
+			return r, fmt.Errorf("the number of decimals must be from 0 to %d. Give it as in %s=2", kind.MostDigits, kind.Name)
 		}
 	case argued:
-		return r, fmt.Errorf("it takes no argument; name columns as in %s:a,b", kind.Name)
+		return r, fmt.Errorf("%s takes no argument. Name columns after a colon, as in %[1]s:a,b", kind.Name)
 	}
 	return r, nil
 }
@@ -78,7 +78,7 @@ func KindNamed(name string) (Kind, error) {
 		}
 		known = append(known, kind.Name)
 	}
-	return Kind{}, fmt.Errorf("there is no such rule%s, of %s", pattern.Suggest(name, known), strings.Join(known, ", "))
+	return Kind{}, fmt.Errorf("there is no such rule among %s%s", strings.Join(known, ", "), pattern.Suggest(name, known))
 }
 
 // Within reports whether two values are numbers, and no further apart than the request's [Tolerance].

@@ -49,6 +49,7 @@ func (t *untypedTable) Like(ctx context.Context, model rows.Model) (rows.Table, 
 	d := &typed.description
 	d.Table.Columns = reader.Table.Columns
 	d.Unreadable, d.Ambiguous = reader.Unreadable, reader.Ambiguous
+	d.Rereadings = reader.rereadings(t.opts)
 	d.Evidence.Caveats = append(t.schema.caveats(), reader.Caveats...)
 	return typed, nil
 }
