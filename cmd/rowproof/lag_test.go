@@ -31,7 +31,7 @@ func TestTheFlagsOfAHorizon(t *testing.T) {
 	}
 	assert.Regexp(t, `(?s)copy-behind.*--max-delay \d+m would accept that`, check(3))
 	assert.Regexp(t, `^match: 1 table, 2 rows, equal to the source as it was\n`, check(0, "--max-delay", "10m"))
-	assert.Regexp(t, `(?s)\ngap: 1 row missed \S+ \(binlog\.\d+:\d+, \S+\); replay from binlog.*changed +id=2\n +missed-change: it lacks `, check(1, "--max-delay", "1ms"))
+	assert.Regexp(t, `(?s)\ngap: 1 row missed \S+ \(binlog\.\d+:\d+, \S+\)\. Replay from binlog.*changed +id=2\n +missed-change: the copy lacks `, check(1, "--max-delay", "1ms"))
 	assert.NotContains(t, check(1, "--max-delay", "1ms", "--look-back", "0"), "missed-change")
 	check(1, "--since", time.Now().Format(time.RFC3339Nano))
 

@@ -35,14 +35,15 @@ func TestQuietHidesOnlySuccess(t *testing.T) {
 		assert.Regexp(t, "^rowproof: warning: .*the dump records no position\n$", printed)
 	}
 	versioned := add(exactDumpOf(t, "a", 0), "db.t-schema.sql", "CREATE TABLE `t` (`id` int, `v` text) DEFAULT CHARSET=utf8mb4 WITH SYSTEM VERSIONING;")
-	for _, printed := range warnings(versioned) {
-		assert.Regexp(t, "^rowproof: warning: db.t: .*without their history\n$", printed)
-	}
+	assert.Equal(t, []string{"", "", ""}, warnings(versioned), "no step would clear it")
+	assert.Regexp(t, "db.t: .*without their history\n$", run(t, 0, "baseline", versioned, t.TempDir()).stderr.String())
 
 	snapshot := t.TempDir() + "/snapshot"
 	run(t, 0, "baseline", exactDumpOf(t, "a", 0), snapshot)
 	add(snapshot, "manifest.json", strings.Replace(contentOf(t, snapshot+"/manifest.json"), "{", `{"caveats": ["tables may be missing"],`, 1))
 	assert.Regexp(t, "warning: .*tables may be missing", run(t, 0, "verify", snapshot, "--quiet").stderr.String())
+	add(snapshot, "manifest.json", strings.Replace(contentOf(t, snapshot+"/manifest.json"), `"caveats": []`, `"caveats": ["characters were lost"]`, 1))
+	assert.Contains(t, run(t, 0, "verify", snapshot, "--quiet").stderr.String(), "warning: db.t: characters were lost\n")
 }
 
 func TestOnlyAnEqualCheckReplacesASharedResult(t *testing.T) {

@@ -79,11 +79,13 @@ func (s *session) fail(err error) {
 		return
 	}
 	s.run.Exit, s.run.Failed = exitError, true
+	var lines []string
 	for line := range strings.Lines(s.secrets.hide(err.Error())) {
 		if line = strings.TrimSpace(line); line != "" {
-			s.log.say(levelError, line)
+			lines = append(lines, line)
 		}
 	}
+	s.sayFew(levelError, lines)
 }
 
 // runner gives a command's RunE: it applies the settings and the timeout around f.

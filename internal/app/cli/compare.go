@@ -164,13 +164,17 @@ func (s *session) judge(ctx context.Context, label string, flags *compareFlags, 
 	switch u := &s.unattended; {
 	case err != nil && u.format == formatText:
 		return err
-	case err == nil && (u.output != "" && s.run.Exit != exitMatch || u.logFormat == formatJSON): // or nobody would hear of it
+	case err == nil && (u.output != "" && s.run.Exit != exitMatch && !s.isSummarized() || u.logFormat == formatJSON): // or nobody would hear of it
 		s.log.say(map[bool]slog.Level{true: levelInfo, false: levelError}[s.run.Exit == exitMatch], report.Headline(&result))
 	}
 	if repair := result.Repair; err == nil && s.unattended.output != "" && flags.repair.Path != "" && repair != nil && repair.Path == "" {
 		s.log.say(levelWarning, "no repair script was written: "+repair.Detail)
 	}
-	return errors.Join(err, s.emit(func(out io.Writer) error { return s.writeReport(out, &result) }))
+	whole := func(out io.Writer) error { return s.writeReport(out, &result) }
+	if err != nil {
+		return errors.Join(err, s.emit(whole))
+	}
+	return s.emitComparison(whole, func(mail report.Mail, out io.Writer) error { return mail.Write(out, &result) })
 }
 
 func (s *session) writeReport(out io.Writer, r *diff.Report) error {

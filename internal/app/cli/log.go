@@ -62,6 +62,9 @@ func (l *log) close(failed bool) {
 }
 
 func (l *log) release() {
+	if l.flags.isMail() {
+		l.held = lastFew(l.held)
+	}
 	for _, record := range l.held {
 		l.print(record)
 	}

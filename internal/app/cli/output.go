@@ -31,7 +31,7 @@ func (u *unattendedFlags) register(flags *pflag.FlagSet) {
 	flags.Var(&u.format, "format", "print the result as `text|json`")
 	flags.StringVar(&u.output, "output", "", "write the result to `FILE`, whole or not at all")
 	flags.BoolVar(&u.shared, "shared", false, "let the machine's other users read what the run writes, as far as the umask allows")
-	flags.BoolVarP(&u.quiet, "quiet", "q", false, "print only warnings if the exit code is 0")
+	flags.BoolVarP(&u.quiet, "quiet", "q", false, "print only warnings if the exit code is 0, and otherwise a summary that fits one screen")
 	flags.StringVar(&u.metricsFile, "metrics-file", "", "write Prometheus metrics to `FILE`, also if the run fails")
 	flags.Var(&u.logFormat, "log-format", "print warnings and errors as `text|json`")
 	flags.Var(&u.timeout, "timeout", "give up after `DURATION`, such as 90s, 2h or 1d")

@@ -90,9 +90,7 @@ func (s *session) prune(ctx context.Context, under string, opts baseline.PruneOp
 	}
 	result := shelf.NewPruning(decisions, opts)
 	s.run.Snapshots = result.Counts()
-	for _, warning := range result.Warnings() {
-		s.log.say(levelWarning, warning)
-	}
+	s.sayFew(levelWarning, result.Warnings())
 	return errors.Join(err, s.emit(func(w io.Writer) error {
 		if s.unattended.format == formatJSON {
 			return report.JSON(w, result)

@@ -56,14 +56,21 @@ func (s *session) verifyAll(ctx context.Context, under string, flags *compareFla
 	s.run.Exit = exitCode(all.Verdict)
 	s.run.Report = shelf.Worst(&all)
 	s.run.Snapshots = shelf.CountVerdicts(&all)
-	s.warn(all.Notes)
-	if s.run.Exit != exitMatch && (s.unattended.output != "" || s.unattended.logFormat == formatJSON) { // or nobody would hear of it
+	isMail := s.isSummarized() && s.unattended.isMail()
+	if !isMail {
+		s.warn(all.Notes)
+	}
+	isUnheard := s.unattended.output != "" || s.unattended.logFormat == formatJSON
+	if s.run.Exit != exitMatch && isUnheard && !isMail {
 		s.log.say(levelError, shelf.Headline(&all))
 	}
-	return s.emit(func(w io.Writer) error {
+	whole := func(w io.Writer) error {
 		if s.unattended.format == formatJSON {
 			return report.JSON(w, all)
 		}
 		return shelf.PrintChecks(w, &all)
+	}
+	return s.emitComparison(whole, func(mail report.Mail, w io.Writer) error {
+		return mail.WriteAll(w, shelf.Headline(&all), all.Snapshots, all.Notes)
 	})
 }

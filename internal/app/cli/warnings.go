@@ -7,25 +7,29 @@ import (
 
 // warn prints warnings, which --quiet does not hide.
 func (s *session) warn(warnings []string) {
+	var grave []string
 	for _, warning := range warnings {
-		level := levelWarning
 		if report.IsInformation(warning) {
-			level = levelInfo
+			s.log.say(levelInfo, warning)
+		} else {
+			grave = append(grave, warning)
 		}
-		s.log.say(level, warning)
 	}
+	s.sayFew(levelWarning, grave)
 }
 
 // warnOfReport prints the warnings of a comparison that the user has not seen in its report.
 func (s *session) warnOfReport() {
 	result := s.run.Report
-	if result == nil {
+	isInMail := s.printed && s.isSummarized() && s.unattended.isMail()
+	if result == nil || isInMail {
 		return
 	}
-	s.warn(report.InexactPositions(result))
+	warnings := report.InexactPositions(result)
 	if !s.printed {
-		s.warn(report.Caveats(result))
+		warnings = append(warnings, report.Caveats(result)...)
 	}
+	s.warn(warnings)
 }
 
 // warnOfGaps prints the doctor's gaps, if the user has not seen its findings.

@@ -52,7 +52,7 @@ func (p *Printer) differences(t *diff.TableReport) error {
 		return err
 	}
 	if rest := t.DifferenceCount - t.Differences.Len(); rest > 0 {
-		p.Line("  and %s more; --max-differences 0 lists them all", Number(rest))
+		p.Line("  and %s more. To list them all: --max-differences 0", Number(rest))
 	}
 	return nil
 }

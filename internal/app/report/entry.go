@@ -92,7 +92,7 @@ func (e Entry) Findings() []Fact {
 	lines.add("", why.detail)
 	lines.add("tables", someNames(names))
 	if differences > 0 {
-		lines.add("not proved", Count(differences, "difference")+", which may be ordinary later writes; --list-unproved lists each table and its rows")
+		lines.add("not proved", Count(differences, "difference")+", which may be ordinary later writes. To list them: --list-unproved")
 	}
 	return append(lines, e.caveats()...)
 }

@@ -30,7 +30,7 @@ func TestTablesWithOneCauseAreOneEntry(t *testing.T) {
 inconclusive  10 tables   100 rows  binlog-purged
                 the log is gone; keep it longer
                 tables: db.t0, db.t1, db.t2, db.t3, db.t4, db.t5, db.t6, db.t7 and 2 more
-                not proved: 20 differences, which may be ordinary later writes; --list-unproved lists each table and its rows
+                not proved: 20 differences, which may be ordinary later writes. To list them: --list-unproved
                 caveat: db.t9: the dump lost characters
 inconclusive  db.emptied   10 rows  schema-changed
                 2 changed in emptied; but it was truncated

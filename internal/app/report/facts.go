@@ -121,7 +121,7 @@ func Findings(t *diff.TableReport) []Fact {
 	lines.addObstacles(t)
 	lines.addInFlight(t)
 	for _, count := range t.ByCause {
-		lines.add(string(count.Cause), Count(count.Rows, "row")+"; "+count.Detail)
+		lines.addRowCause(count)
 	}
 	if t.Source != nil && t.Source.Undone > 0 && t.Verdict != diff.Match {
 		lines.add("rewound", Count(t.Source.Undone, "transaction")+" undone")
@@ -156,6 +156,10 @@ func Findings(t *diff.TableReport) []Fact {
 	return lines
 }
 
+func (f *facts) addRowCause(count diff.RowCauseCount) {
+	f.add(string(count.Cause)+", "+Count(count.Rows, "row"), count.Detail)
+}
+
 // someNames gives the first few of some names, and counts the rest.
 func someNames(names []string) string {
 	if len(names) <= mostNames {
@@ -167,11 +171,11 @@ func someNames(names []string) string {
 // Hints lists the patterns among a table's rows that point to a fault in its parts.
 func Hints(t *diff.TableReport) (lines []string) {
 	if t.DuplicatedRows > 0 {
-		lines = append(lines, fmt.Sprintf("the target repeats %s; was a part written twice?", Count(t.DuplicatedRows, "row")))
+		lines = append(lines, fmt.Sprintf("the target repeats %s. Look for a file or a batch that was written twice", Count(t.DuplicatedRows, "row")))
 	}
 	if r := t.MissingRange; r != nil {
 		keys := strings.TrimSuffix(", "+r.First+" to "+r.Last, ",  to ")
-		lines = append(lines, fmt.Sprintf("the target lacks %s%s; is a part missing?", Count(r.Rows, "consecutive key"), keys))
+		lines = append(lines, fmt.Sprintf("the target lacks %s%s. Look for a file or a batch that was lost", Count(r.Rows, "consecutive key"), keys))
 	}
 	return lines
 }

@@ -51,17 +51,22 @@ func TargetName(r *diff.Report) string {
 // addLag has the lines for a run as a whole.
 func (f *facts) addLag(r *diff.Report) {
 	if r.Horizon != nil {
-		f.add("horizon", r.Horizon.String())
+		f.add("horizon", r.Horizon.String()+", before which the copy must have every change")
 	}
 	if r.LagSeconds != nil && *r.LagSeconds > 0 {
 		f.add("lag", Behind(*r.LagSeconds)+", the age of the oldest change that has yet to arrive")
 	}
-	if r.ErrantTransactions != "" {
-		f.add("errant", "the replica has transactions that its source lacks: "+r.ErrantTransactions)
-	}
+	f.add("errant", errant(r))
 	for _, gap := range r.Gaps {
 		f.add("gap", describeGap(gap))
 	}
+}
+
+func errant(r *diff.Report) string {
+	if r.ErrantTransactions == "" {
+		return ""
+	}
+	return "the replica has transactions that its source lacks: " + r.ErrantTransactions
 }
 
 func describeGap(gap diff.Gap) string {
@@ -69,7 +74,7 @@ func describeGap(gap diff.Gap) string {
 	if gap.Transactions > 1 {
 		lost = fmt.Sprintf("%s, from %s to %s", Count(gap.Transactions, "transaction"), gap.First, gap.Last)
 	}
-	return fmt.Sprintf("%s missed %s; replay from %s", Count(gap.Rows, "row"), lost, bothForms(gap.ReplayFrom))
+	return fmt.Sprintf("%s missed %s. Replay from %s", Count(gap.Rows, "row"), lost, bothForms(gap.ReplayFrom))
 }
 
 // bothForms gives a position as a GTID set and as an offset, since a pipeline takes one or the other.
@@ -99,7 +104,7 @@ func RowCause(d *diff.Difference) string {
 	case d.Transaction == nil:
 		return ""
 	case d.Cause.IsMissedChange():
-		return "it lacks " + d.Transaction.String()
+		return "the copy lacks " + d.Transaction.String()
 	}
-	return "it was dumped on the other side of " + d.Transaction.String()
+	return "the row changed while the dump ran, in " + d.Transaction.String()
 }

@@ -65,7 +65,7 @@ db.t, by id: 9 differences, 1,190 unchanged, 1 ambiguous key
          target  …"`+lead+`b"  (101 characters)
   source only  id=2  v="x"
   ambiguous    id=3  (2 rows in the source, 0 in the target)
-  and 6 more; --max-differences 0 lists them all
+  and 6 more. To list them all: --max-differences 0
 `, plain.String())
 
 	require.NoError(t, report.Verdicts(&coloured, sample(t), true))

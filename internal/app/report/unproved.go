@@ -45,7 +45,8 @@ func (u Unproved) String() string {
 // summary is for the first line of a match. It has room for the cause if there is only one table.
 func (u Unproved) summary() string {
 	if len(u.Tables) == 1 && u.Tables[0].Detail != "" {
-		return u.Tables[0].Detail
+		fact, _, _ := strings.Cut(u.Tables[0].Detail, ". ") // a next step must end its line, and the table's own line has it
+		return fact
 	}
 	return u.String()
 }

@@ -182,9 +182,9 @@ func Conclusion(r *diff.Report) string {
 	}
 	switch lag := LagIn(r.Tables); {
 	case lag.Lagging > 0:
-		text += joint + "as the source has held them, each at a moment of its own"
+		text += joint + "each row equal to the source at some recent moment"
 	case lag.Found > 0 && !r.Equal && lesserMode(r.Tables) == "" && UnprovedIn(r.Tables).Tables == nil:
-		text += joint + "equal to the source as it was, each table at a moment of its own"
+		text += joint + "equal to the source as it was, each table at a different moment"
 	case !r.Equal:
 	case moved && lag.Found == 0:
 		text += joint + "equal to the source as it is now"

@@ -24,7 +24,7 @@ var leftUnread = regexp.MustCompile(`^--latest passed over |, and (was|were) not
 func IsInformation(caveat string) bool {
 	// The baseline that leaves shadow tables out warns of it. Each later verify need not.
 	repeatsShadows := strings.HasPrefix(caveat, snapshotCaveat+"the shadow tables of an online migration are left out")
-	return repeatsShadows || strings.Contains(caveat, "the dump's system databases are left out")
+	return repeatsShadows || strings.Contains(caveat, "the table is system-versioned, and ") || strings.Contains(caveat, "the dump's system databases are left out")
 }
 
 // Warnings lists what a user must know about digests that were taken without an error.
@@ -57,6 +57,11 @@ func Caveats(r *diff.Report) (caveats []string) {
 		}
 	}
 	return caveats
+}
+
+// warningsOf lists what a quiet run must say of a report, whatever its verdict.
+func warningsOf(r *diff.Report) []string {
+	return append(InexactPositions(r), slices.DeleteFunc(Caveats(r), IsInformation)...)
 }
 
 // InexactPositions has a line for each reason why tables of a verified snapshot have no exact position.
