@@ -93,7 +93,10 @@ func TestDeclaredLossesLeaveOnlyTheRealOnes(t *testing.T) {
 	s.Zoo(t)
 	dir := filepath.Join(fixture.Foreign(t, "spark-jvm-new-york"), "orders")
 	plain := against(t, dir, s.URL("zoo"), verify.Options{}).Tables[0]
-	assert.Contains(t, plain.ByColumn[0].Causes[0].Detail, "as by a writer in America/New_York. Run the writer", "no flag undoes the time in the gap")
+	// Every time here moved by five hours. New York would not undo the one in its gap, so the advice is a zone that has none.
+	assert.Contains(t, plain.ByColumn[0].Causes[0].Detail, "--target-time-zone America/Bogota")
+	advised := verify.Options{TargetTimeZone: "America/Bogota", Compare: diff.Options{Columns: []string{"placed_at"}}}
+	assert.Equal(t, diff.Match, against(t, dir, s.URL("zoo"), advised).Verdict)
 
 	opts := verify.Options{TargetTimeZone: "America/New_York", Compare: diff.Options{Rules: []string{"trim:status", "float6", "bool"}}}
 	assert.Equal(t, map[string]diff.Cause{"2 placed_at": diff.CauseTimeZoneShift}, changedCells(t, against(t, dir, s.URL("zoo"), opts).Tables[0]), "a time in the gap has moved for good")

@@ -92,7 +92,9 @@ func mailNight(t *testing.T, s *testserver.Server, db string) (night, week func(
 	require.NoError(t, os.WriteFile(filepath.Join(machine, "password"), []byte(testserver.Password), 0o600))
 	require.NoError(t, os.Symlink(self(t), filepath.Join(machine, "rowproof")))
 	job := func(script string) func(int) *process {
-		return func(exit int) *process { return startProgram(t, "/bin/sh", "-c", local.Replace(script)).expect(t, exit) }
+		return func(exit int) *process {
+			return startProgram(t, "/bin/sh", "-c", local.Replace(script)).expect(t, exit)
+		}
 	}
 	nightly, weekly := exampleScripts(t, true)
 	return job(nightly), job(weekly)
