@@ -232,7 +232,9 @@ linters:
             - time
             - github.com/rowproof/rowproof$
             - github.com/rowproof/rowproof/diff
+            - github.com/rowproof/rowproof/internal/base/shell
             - github.com/rowproof/rowproof/internal/history
+            - github.com/rowproof/rowproof/internal/sql/pattern
         repair:
           files:
             - "${base-path}/internal/repair/**"

@@ -63,14 +63,14 @@ func ParsePosition(text string) (Position, error) {
 	if when, ok := parseTime(text); ok {
 		p.Time = when.UTC()
 	} else if _, err := time.Parse(time.DateOnly, text); err == nil { // it would pass for a MariaDB GTID
-		return Position{}, fmt.Errorf("%s is a date alone; add a time, as in %[1]sT00:00:00Z", text)
+		return Position{}, fmt.Errorf("%s is a date alone. Add a time, as in %[1]sT00:00:00Z", text)
 	} else if set, err := gtid.Parse(text); err == nil && !set.IsEmpty() {
 		p.GTIDSet = strings.Join(strings.Fields(text), "")
 	} else if at, ok := gtid.ParseCoordinate(text); ok {
 		p.BinlogFile, p.BinlogOffset = at.File, at.Offset
 	} else {
-		return Position{}, errors.New("a position is a GTID set, such as 3e11fa47-71ca-11e1-9e33-c80aa9429562:1-77 or 0-1-77; " +
-			"FILE:OFFSET, such as binlog.000007:157; or a time, such as 2026-01-31T02:00:00Z")
+		return Position{}, errors.New("a position is a GTID set, such as 3e11fa47-71ca-11e1-9e33-c80aa9429562:1-77 or 0-1-77, or " +
+			"FILE:OFFSET, such as binlog.000007:157, or a time, such as 2026-01-31T02:00:00Z")
 	}
 	return p, nil
 }

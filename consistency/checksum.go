@@ -38,7 +38,7 @@ func Checksum(ctx context.Context, source string, opts Options) (rowproof.Checks
 	viewOpts := live.Options{Connections: opts.Threads, Lock: opts.Lock, Memory: opts.Memory, TempDir: opts.TempDir, Limits: opts.Limits}
 	if opts.At != nil {
 		if !opts.At.Exact {
-			return rowproof.Checksums{}, errors.New("cannot rewind to a position that is not exact")
+			return rowproof.Checksums{}, errors.New("cannot rewind to a position that is not exact. Give one whose Exact is set")
 		}
 		at := *opts.At
 		if at.IsTime() {

@@ -10,9 +10,11 @@ import (
 
 	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/history"
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/source/kinds"
 	"github.com/rowproof/rowproof/internal/source/locate"
+	"github.com/rowproof/rowproof/internal/verdict"
 )
 
 // withSnapshot picks the snapshot, checks it, and judges its age. An old one is still checked.
@@ -115,17 +117,19 @@ const clockSlack = 10 * time.Minute
 // staleness says why a copy cannot be called recent, if it cannot.
 func (r *run) staleness(dataTime time.Time) string {
 	if dataTime.IsZero() {
-		return "the files record no data_time, so they cannot be shown to be recent"
+		return "the files record no data_time, so they cannot be shown to be recent. " + history.NewBaseline
 	}
-	now, most, job := time.Now(), r.opts.MaxAge, "makes the snapshots"
+	now, most := time.Now(), r.opts.MaxAge
+	job := "makes the " + r.called(target) + "s"
 	if to := r.sides[target]; to != nil && to.about.IsLive() {
 		now, job = r.copy.readAt, "feeds it"
 	}
 	switch age, from := now.Sub(dataTime), dataTime.UTC().Format(time.RFC3339); {
 	case age < -clockSlack:
-		return fmt.Sprintf("its data is dated %s, in the future; check the clocks", from)
+		return fmt.Sprintf("the %s's data is dated %s, in the future. Check the clocks of this machine and of the one that wrote it", r.called(target), from)
 	case age > most:
-		return fmt.Sprintf("its data is from %s, %s ago, and --max-age is %s; check the job that %s", from, age.Round(time.Second), most, job)
+		return fmt.Sprintf("the %s's data is from %s, %s ago, and --max-age is %s. Check the job that %s",
+			r.called(target), from, verdict.Span(age.Round(time.Second)), verdict.Span(most), job)
 	}
 	return ""
 }

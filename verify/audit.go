@@ -134,7 +134,9 @@ func (r *run) compareWithNoRows(ctx context.Context, t *table) {
 	case err != nil:
 		t.fail(err)
 	case t.pending == nil:
-		t.facts.Unsteady = result.Facts.Unsteady
+		if how := result.Facts.Unsteady; how != "" {
+			t.facts.Unsteady = how + ". " + runWhenQuiet
+		}
 	default:
 		r.await(ctx, t)
 	}
@@ -253,7 +255,7 @@ func (r *run) takeResult(t *table) {
 	if past := r.audit.past; past != nil && !past.IsCurrentTo(r.newestInCopy()) {
 		lag.Unchanged = false
 		lag.Obstacle = cmp.Or(lag.Obstacle, history.Blocked(diff.ReasonSourceBehind,
-			"the source is a replica that has yet to apply some of what the copy may have; verify against the server that feeds the copy"))
+			"the server is itself a replica, and may be behind the copy. Verify against the server that feeds the copy"))
 	}
 	t.facts.Lag = &lag
 	if totals := t.report.Source; totals != nil {

@@ -60,7 +60,7 @@ func (t *table) fold(ctx context.Context) bool {
 // checkChangeOptions fails if an option for lakes or change logs has nothing to apply to. Rows would then be compared that the user meant to leave out.
 func (r *run) checkChangeOptions() error {
 	if r.opts.TargetVersion != "" && !r.sides[target].about.Bare {
-		return errors.New("--target-version is for Delta and Iceberg tables, and the target is neither")
+		return errors.New("--target-version is for Delta and Iceberg tables, and the target is neither. Leave it out")
 	}
 	if err := r.checkApplied(r.opts.Compare.LatestBy, r.opts.Compare.DeletedWhen, r.tables); err != nil {
 		return err
@@ -80,7 +80,7 @@ func (r *run) checkApplied(latestBy []string, deletedWhen string, tables []*tabl
 		return nil
 	}
 	if !r.sides[target].about.Bare {
-		return errors.New("--latest-by and --deleted-when are for a target that is Parquet or a lake table")
+		return errors.New("--latest-by and --deleted-when are for a target that is Parquet or a lake table. Leave them out")
 	}
 	isOrdered, isFiltered := len(latestBy) == 0, deletedWhen == ""
 	for _, t := range tables {
@@ -93,9 +93,9 @@ func (r *run) checkApplied(latestBy []string, deletedWhen string, tables []*tabl
 	}
 	switch {
 	case !isOrdered:
-		return fmt.Errorf("no table of the target has all the columns of --latest-by %s", strings.Join(latestBy, ","))
+		return fmt.Errorf("no table of the target has all the columns of --latest-by %s. Check their names", strings.Join(latestBy, ","))
 	case !isFiltered:
-		return errors.New("no table of the target has all the columns of --deleted-when")
+		return errors.New("no table of the target has all the columns of --deleted-when. Check their names")
 	}
 	return nil
 }
@@ -106,7 +106,7 @@ func refuseChangeLog(ctx context.Context, t rows.Table) (err error) {
 		t, err = recognizer.Recognize(ctx, rows.Pipeline{OtherHas: func(string) bool { return false }})
 	}
 	if err == nil && rows.NeedsFolding(t) {
-		err = errors.New("it is a change log that has not been folded")
+		err = errors.New("the table is a change log whose current rows have not been worked out")
 	}
 	return err
 }

@@ -17,7 +17,7 @@ func (t *table) conclude() diff.TableReport {
 		t.facts.Files[side] = verdict.FileFault(evidence.Fault)
 		for _, f := range evidence.Damage {
 			if side == source {
-				f.Detail += ", in the source"
+				f.Detail = "in the source, " + f.Detail
 			}
 			files = append(files, f)
 		}
@@ -76,7 +76,7 @@ func (t *table) keepOnlyColumns(lacking []string) {
 	t.report.SourceOnlyColumns = lacking
 	t.report.PairedColumns = found.PairedColumns
 	if found.DifferenceCount > 0 {
-		t.report.Notes = append(t.report.Notes, "its rows are not judged, since the table has moved on and cannot be rewound")
+		t.report.Notes = append(t.report.Notes, "the rows are not judged, since the table has been written to and cannot be rewound")
 	}
 }
 

@@ -48,15 +48,15 @@ func (r *run) checkTimes() error {
 	o := &r.opts
 	switch {
 	case r.check != diff.CheckSource && (o.At != nil || o.Latest || o.MaxAge > 0 || r.hasHorizon()):
-		return errors.New("a diff compares two sides as they are, and takes no position, no horizon, no age and no latest")
+		return errors.New("a diff compares two sides as they are now. Leave out the options At, Since, MaxDelay, MaxAge and Latest")
 	case o.MaxDelay < 0:
-		return errors.New("--max-delay is negative")
+		return errors.New("--max-delay is negative. Give a duration such as 10m")
 	case o.Since != nil && o.MaxDelay > 0:
-		return errors.New("--since and --max-delay both name the horizon; give one of them")
+		return errors.New("--since and --max-delay both say how late the copy may be. Give one of them")
 	case o.Since != nil && !o.Since.IsTime() && o.Since.GTIDSet == "" && o.Since.BinlogFile == "":
-		return errors.New("--since names neither a time nor a position")
+		return errors.New("--since names neither a time nor a position. Give one, such as 2026-01-31T02:00:00Z")
 	case o.Since != nil && o.Since.Time.After(r.began.Add(futureSlack)):
-		return fmt.Errorf("--since %s is in the future; check the time's zone", o.Since)
+		return fmt.Errorf("--since %s is in the future. Check the time's zone", o.Since)
 	}
 	return nil
 }
@@ -173,7 +173,7 @@ func (r *run) weighLack(lacking diff.Transaction, table rowproof.TableName) floa
 		return 0
 	}
 	if r.hasHorizon() && r.stale == "" && r.givenHorizon(r.skew).Requires(lacking) {
-		r.stale = fmt.Sprintf("it has yet to get %s, which changed %s and is before the horizon; check what feeds it", lacking, table)
+		r.stale = fmt.Sprintf("the %s is later than allowed: it has yet to get %s, which changed %s. Check the job that feeds it", r.called(target), lacking, table)
 	}
 	age := max(r.copy.readAt.Add(r.skew).Sub(lacking.Time), 0)
 	return age.Round(time.Millisecond).Seconds()

@@ -81,7 +81,7 @@ func withholdRows(t *diff.TableReport) {
 	}
 	t.Differences.Close()
 	t.Differences, t.Heatmap, t.MissingRange = diff.Listing{}, nil, nil
-	t.Notes = append(t.Notes, "its rows are not listed, since they are not proved differences; --list-unproved lists them")
+	t.Notes = append(t.Notes, "the rows are not listed, since they are not proved differences. To list them: --list-unproved")
 }
 
 // messagesOf points to every text in a report that may repeat an address, a path or a value.

@@ -26,9 +26,9 @@ func TestAFilterNeverMakesAGoodSnapshotAMismatch(t *testing.T) {
 		t.Run("DDL from a filtered database", func(t *testing.T) {
 			dir := takeSnapshot(t, s.URL(logged))
 			s.Exec(t, "USE "+ignored+"; TRUNCATE "+logged+".t")
-			requireObstacle(t, against(t, dir, s.URL(logged), verify.Options{}), diff.ReasonBinlogFiltered, "remove the filter", "t")
+			requireObstacle(t, against(t, dir, s.URL(logged), verify.Options{}), diff.ReasonBinlogFiltered, "without that filter", "t")
 			s.Exec(t, "DELETE FROM "+logged+".other")
-			requireObstacle(t, against(t, dir, s.URL(logged), verify.Options{}), diff.ReasonBinlogFiltered, "remove the filter", "t")
+			requireObstacle(t, against(t, dir, s.URL(logged), verify.Options{}), diff.ReasonBinlogFiltered, "without that filter", "t")
 		})
 		t.Run("a user who cannot see it", func(t *testing.T) {
 			coolDown()

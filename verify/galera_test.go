@@ -28,7 +28,7 @@ func TestAGoodSnapshotNeverMismatchesOnAnotherGaleraNode(t *testing.T) {
 
 		there.Exec(t, "UPDATE "+db+".t SET v = v + 1")
 		here.Sync(t)
-		requireObstacle(t, against(t, dir, there.URL(db), verify.Options{}), diff.ReasonPositionUnknown, "verify against that node", "t")
+		requireObstacle(t, against(t, dir, there.URL(db), verify.Options{}), diff.ReasonPositionUnknown, "Verify against that node", "t")
 		assert.Empty(t, findings(against(t, dir, here.URL(db), verify.Options{})))
 
 		// A dump names no node.

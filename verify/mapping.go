@@ -34,7 +34,7 @@ func (r *run) checkMap() error {
 		having := slices.IndexFunc(r.tables, func(t *table) bool { return t.isMappedBy(m) })
 		switch {
 		case ofTables && having >= 0:
-			return fmt.Errorf("--map %s names two tables, and also two columns of %s; write database.table or table.column before the equals sign", m.Text, r.tables[having].name)
+			return fmt.Errorf("--map %s names two tables, and also two columns of %s. Write database.table or table.column before the equals sign", m.Text, r.tables[having].name)
 		case !ofTables && having < 0 && !r.isForUncompared(m):
 			return r.whyUnmapped(m, r.tables, true)
 		}
@@ -99,7 +99,7 @@ func (r *run) whyUnmapped(m pattern.Mapping, tables []*table, mayNameTables bool
 			return fmt.Errorf("--map %s: the %s has no %s %s%s", m.Text, sideName(side), what, name, pattern.Suggest(string(name), known))
 		}
 	}
-	return fmt.Errorf("--map %s: no table has a column %s in the source and a column %s in the target; the source's name comes first", m.Text, m.Names[source], m.Names[target])
+	return fmt.Errorf("--map %s: no table has a column %s in the source and a column %s in the target. Put the source's name first", m.Text, m.Names[source], m.Names[target])
 }
 
 // storedByOther gives those of the columns of a side's table whose partners are ordinary columns.

@@ -40,7 +40,7 @@ func requireObstacle(t *testing.T, report diff.Report, reason diff.Reason, advic
 }
 
 func TestWhatASessionCanDoToDefeatARewind(t *testing.T) {
-	const newBaseline, image, format = "a new baseline", "binlog_row_image=FULL", "binlog_format=ROW"
+	const newBaseline, image, format = "a new baseline", "binlog_row_image = FULL", "binlog_format = ROW"
 	fleet.Each(t, func(t *testing.T, s *testserver.Server) {
 		for name, c := range map[string]struct {
 			script string
@@ -89,7 +89,7 @@ func TestAStatementInAnotherDatabaseStopsOnlyMariaDB(t *testing.T) {
 		if s.MariaDB() { // MySQL lists the databases that a statement opened
 			affected = []string{"t"}
 		}
-		requireObstacle(t, against(t, dir, s.URL(db), verify.Options{}), diff.ReasonStatementLogged, "binlog_format=ROW", affected...)
+		requireObstacle(t, against(t, dir, s.URL(db), verify.Options{}), diff.ReasonStatementLogged, "binlog_format = ROW", affected...)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
@@ -139,8 +140,8 @@ func (r *run) pairMany(catalogs [2]rows.Catalog) ([]pairing, error) {
 	from, to := catalogs[source].Databases(), catalogs[target].Databases()
 	shared := slices.ContainsFunc(from, func(name string) bool { return slices.Contains(to, name) })
 	if !shared && len(from) > 0 && len(to) > 0 && len(from)+len(to) > 2 {
-		return nil, fmt.Errorf("the sides have no database in common: the source has %s, and the target %s; name one in a server's address",
-			strings.Join(from, ", "), strings.Join(to, ", "))
+		return nil, fmt.Errorf("the sides have no database in common: the %s has %s, and the %s %s. Name one in a server's address",
+			r.called(source), strings.Join(from, ", "), r.called(target), strings.Join(to, ", "))
 	}
 	names := slices.Clone(catalogs[source].Made)
 	for _, p := range all {
@@ -172,15 +173,16 @@ func (r *run) pairMany(catalogs [2]rows.Catalog) ([]pairing, error) {
 	}
 	switch {
 	case len(all) == 0 && len(made) > 0:
-		return nil, fmt.Errorf("each chosen table was made after the %s, which so has none of them: %s", called, someOf(made))
+		return nil, fmt.Errorf("each chosen table was made after the %s: %s. Check a newer copy", called, someOf(made))
 	case len(all) == 0:
-		return nil, errors.New("every table is excluded")
+		return nil, errors.New("every table is excluded. Narrow the patterns of --exclude")
 	case len(made) > 0:
-		r.notes = append(r.notes, fmt.Sprintf("the %s is older than %d of the source's tables, and so lacks: %s", called, len(made), someOf(made)))
+		r.notes = append(r.notes, fmt.Sprintf("the %s is older than %d of the %s's tables, and so lacks: %s", called, len(made), r.called(source), someOf(made)))
 	}
-	for side, what := range []string{"the source's tables are outside the target's scope", "the target's tables are outside the source's scope"} {
+	for side := range outside {
 		if left := slices.DeleteFunc(outside[side], func(n rowproof.TableName) bool { return !included(n) || !kept(n) }); len(left) > 0 {
-			r.notes = append(r.notes, fmt.Sprintf("%d of %s, and were not compared: %s", len(left), what, someOf(left)))
+			r.notes = append(r.notes, fmt.Sprintf("%d of the %s's tables are outside the %s's scope, and were not compared: %s",
+				len(left), r.called(side), r.called(1-side), someOf(left)))
 		}
 	}
 	return all, nil
@@ -263,11 +265,23 @@ func (r *run) pairOne(catalogs [2]rows.Catalog) ([]pairing, error) {
 			names = r.choosePartner(side, catalogs, names)
 		}
 		if len(names) != 1 {
-			return nil, fmt.Errorf("one table must be chosen, and the %s has %s; name it with --table", sideName(side), someOf(names))
+			return nil, r.needsOneTable(side, names)
 		}
 		p.names[side], p.unnamed[side] = names[0], c.One
 	}
 	return []pairing{p}, nil
+}
+
+// needsOneTable is the error for a side that has other than one table to pair.
+func (r *run) needsOneTable(side int, names []rowproof.TableName) error {
+	if len(names) == 0 {
+		return fmt.Errorf("one table must be chosen, and the %s has none. Check its address", r.called(side))
+	}
+	flag := "--table"
+	if side == target && r.opts.TargetTable != "" {
+		flag = "--target-table"
+	}
+	return fmt.Errorf("one table must be chosen, and the %s has %s. Name just one, as in %s %s", r.called(side), someOf(names), flag, shell.Word(quoteTable(names[0])))
 }
 
 // choosesByOther reports whether the scope names the other side's only table, which --map pairs with one of this side.

@@ -91,9 +91,9 @@ func (p *partners) pairMapped(mappings []pattern.Mapping) error {
 
 func pairedTwice(side int, name rowproof.TableName, first, second string) error {
 	if first == second {
-		return fmt.Errorf("--map %s pairs the %s's table %s with several; write database.table on both sides", first, sideName(side), name)
+		return fmt.Errorf("--map %s pairs the %s's table %s with several. Write database.table on both sides", first, sideName(side), name)
 	}
-	return fmt.Errorf("--map pairs the %s's table %s twice, in %s and in %s; keep one", sideName(side), name, first, second)
+	return fmt.Errorf("--map pairs the %s's table %s twice, in %s and in %s. Keep one", sideName(side), name, first, second)
 }
 
 // namedBy gives the pairs that an item names. It crosses from one database to another only if it fits within none.

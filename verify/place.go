@@ -12,6 +12,8 @@ import (
 	"github.com/rowproof/rowproof/internal/verdict"
 )
 
+const runWhenQuiet = "Run again when nothing writes to the table"
+
 // place adds to a table's facts what is known of the moment at which its rows were read.
 func (r *run) place(ctx context.Context, t *table) {
 	var err error
@@ -35,7 +37,8 @@ func (r *run) placeCopy(ctx context.Context, t *table) (err error) {
 	switch {
 	case t.pending != nil && r.lags(t): // the audit will place it
 	case r.hasHorizon() && !hasLog && !r.copy.position.Exact:
-		t.facts.Lag = &verdict.Lag{HasHorizon: true, Obstacle: history.Blocked(diff.ReasonBinlogOff, "a horizon needs the binary log of a MySQL source")}
+		t.facts.Lag = &verdict.Lag{HasHorizon: true, Obstacle: history.Blocked(diff.ReasonBinlogOff,
+			"only a MySQL server's binary log can tell a late change from a lost one. Give that server as --source")}
 	default:
 		t.facts.Placement, err = r.placeStored(ctx, t)
 	}
@@ -46,6 +49,7 @@ func (r *run) placeCopy(ctx context.Context, t *table) (err error) {
 func (r *run) placeStored(ctx context.Context, t *table) (_ *verdict.Placement, err error) {
 	server := r.sides[source].view
 	p := &verdict.Placement{Recorded: r.positionOfCopy(t), Rewound: r.copy.position.Exact && server.Position().Method == rowproof.MethodRewind}
+	p.Waited = r.opts.Wait
 	p.Explained = t.evidence[target].LacksRows()
 	p.ReadLater = p.Recorded.Exact && p.Recorded != r.copy.position
 	for _, name := range t.report.SourceOnlyColumns {
@@ -66,7 +70,7 @@ func (r *run) findUnsteady(ctx context.Context, t *table, sides ...int) (string,
 		// With no position to place, that is the only thing that can be unknown.
 		relation, obstacle, err := r.sides[side].view.Relate(ctx, rowproof.Position{}, t.names[side], t.readAt(side))
 		if err != nil || relation == history.Unknown {
-			return cmp.Or(obstacle.Detail, "the table did not hold still"), err
+			return cmp.Or(obstacle.Detail, "the table did not hold still. "+runWhenQuiet), err
 		}
 	}
 	return "", nil

@@ -89,5 +89,7 @@ func TestOneSidesFaultDoesNotHideTheOthers(t *testing.T) {
 
 	inDelta := filepath.Join(fixture.Folder(t, map[string]string{"part-0.parquet": ids(t, 1, 1), "_delta_log/0.json": "{}"}), "part-0.parquet")
 	hudi := fixture.Folder(t, map[string]string{"part-0.parquet": ids(t, 1, 1), ".hoodie/hoodie.properties": ""})
-	assert.Regexp(t, "source.*delta.*target.*hudi", differ(t, inDelta, hudi, verify.Options{}).Tables[0].Detail)
+	both := differ(t, inDelta, hudi, verify.Options{}).Tables[0]
+	assert.Regexp(t, "source.*delta", both.Detail)
+	assert.Regexp(t, "target.*hudi", both.Notes)
 }

@@ -33,7 +33,7 @@ type recorder struct {
 func newRecorder(ctx context.Context, snapshot string) (*recorder, error) {
 	address := locate.Parse(snapshot)
 	if address.IsDatabase() || address.IsCatalog() {
-		return nil, errors.New("--record is for a snapshot, and the copy is none")
+		return nil, errors.New("--record is for a snapshot, and the copy is not one. Leave it out")
 	}
 	dir, err := address.Path()
 	if err != nil {

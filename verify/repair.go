@@ -13,8 +13,10 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/repair"
 	"github.com/rowproof/rowproof/internal/sql/dialect"
+	"github.com/rowproof/rowproof/internal/sql/pattern"
 	"github.com/rowproof/rowproof/internal/store"
 )
 
@@ -55,7 +57,7 @@ func (r *run) prepareRepair() error {
 		return err
 	}
 	if info, err := os.Stat(plan.Path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !repair.IsScript(plan.Path) {
-		return fmt.Errorf("%s exists and is no repair script; remove it, or give --repair-sql another name", plan.Path)
+		return fmt.Errorf("%s exists and is no repair script. Give --repair-sql another name", plan.Path)
 	}
 	if plan.Table != "" {
 		name, err := repair.ParseName(plan.Table)
@@ -63,7 +65,8 @@ func (r *run) prepareRepair() error {
 			return fmt.Errorf("--repair-table: %w", err)
 		}
 		if name.Table != "" && len(r.tables) > 1 {
-			return fmt.Errorf("--repair-table names one table, and %d are compared; choose one with --table, or write DATABASE.*", len(r.tables))
+			return fmt.Errorf("--repair-table names one table, and %d are compared. To repair them all: --repair-table %s",
+				len(r.tables), shell.Word(pattern.Quote(cmp.Or(name.Schema, r.tables[0].name.Schema))+".*"))
 		}
 	}
 	switch o, err := r.opts.Compare, r.chooseDialect(); {
@@ -72,9 +75,9 @@ func (r *run) prepareRepair() error {
 	case err != nil:
 		plan.refusal = err.Error()
 	case o.CountOnly || o.Sample > 0 && o.Sample < 1:
-		plan.refusal = "only some of the rows were compared; run without --sample and --count-only"
+		plan.refusal = "only some of the rows were compared. Run without --sample and --count-only"
 	case o.Redact && plan.Path == "":
-		plan.refusal = "statements would show the values that --redact leaves out"
+		plan.refusal = "statements would show the values that --redact leaves out. Write them to a file with --repair-sql"
 	case plan.Path != "":
 		plan.script = repair.NewScript(o.TempDir, scriptMemory)
 	}
@@ -127,7 +130,7 @@ func (r *run) concludeRepair(ctx context.Context, report *diff.Report) error {
 		return plan.script.Write(ctx, out, plan.dialect, slices.Concat(head, later, remarks))
 	})
 	if err != nil {
-		summary.Detail = "it could not be written"
+		summary.Detail = "the file could not be written"
 		return errors.Join(err, repair.RemoveScript(plan.Path))
 	}
 	summary.Path = plan.Path

@@ -14,14 +14,13 @@ import (
 )
 
 // serverMayBeWrong is why verify does not mend a restored snapshot unasked.
-const serverMayBeWrong = "the server may be the side that is wrong, as after a write with sql_log_bin=0, and the repair would copy that into a good backup; " +
-	"to mend the server, run rowproof diff SNAPSHOT SERVER --repair-sql FILE"
+const serverMayBeWrong = "the server may be the side that is wrong, as after a write with the binlog off, and the repair would copy that into a good backup"
 
 func checkRisks(allowed []diff.Risk) error {
 	known := []diff.Risk{diff.RiskLaterWrites, diff.RiskMassDelete, diff.RiskTriggers, diff.RiskReplica, diff.RiskTrustSource}
 	for _, risk := range allowed {
 		if !slices.Contains(known, risk) {
-			return fmt.Errorf("--repair-allow does not know %q; it takes one of %s, and can be repeated", risk, known)
+			return fmt.Errorf("--repair-allow does not know %q. Give one of %s, and repeat the flag for more", risk, known)
 		}
 	}
 	return nil
@@ -102,10 +101,10 @@ func (r *run) inspectRole(ctx context.Context, c *repair.Conditions, journal row
 	case !f.role.Logs:
 		return
 	case f.role.Replica:
-		why = "the target is a replica, and a repair must not give it transactions that its primary lacks, so it needs sql_log_bin=0"
+		why = "the target is a replica, so the repair would run with sql_log_bin=0 to give it no transactions that its primary lacks"
 		c.Unlogged = true
 	case f.role.MayBeReplica:
-		why = "the target looks like a replica, which would get transactions that its primary lacks; to be sure, the user needs REPLICATION CLIENT, or on MariaDB SLAVE MONITOR"
+		why = "the target looks like a replica, which would get transactions that its primary lacks, and only a user with REPLICATION CLIENT (on MariaDB, SLAVE MONITOR) can tell"
 	default:
 		return
 	}
@@ -186,6 +185,6 @@ func (r *run) noteLaterWrites(report *diff.Report) (notes []string) {
 	if later == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the repair leaves the rows that were written after the source's position (%d of the differences); --repair-allow %s undoes those writes too",
+	return []string{fmt.Sprintf("the repair leaves the rows that were written after the source's position (%d of the differences). To undo those writes too: --repair-allow %s",
 		later, diff.RiskLaterWrites)}
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/rowproof/rowproof"
-	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/repair"
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/sql/dialect"
@@ -22,20 +21,20 @@ func (r *run) chooseDialect() error {
 	if to.IsLive() {
 		plan.dialect = to.Dialect
 		if !repair.Writes(to.Dialect) {
-			return fmt.Errorf("a repair is for MySQL, MariaDB, PostgreSQL or SQLite, and the target is %s; load its rows again", to.Dialect.Title)
+			return fmt.Errorf("a repair is for MySQL, MariaDB, PostgreSQL or SQLite, and the target is %s. Load its rows again", to.Dialect.Title)
 		}
 		return nil
 	}
 	plan.dialect = dialect.Lookup(dialect.MySQL)
 	switch {
 	case to.Bare && from.IsLive() && !from.IsMySQL():
-		return errors.New("the target is Parquet of no MySQL table, so a repair has no dialect; load it into a database, and diff against that")
+		return errors.New("the target is Parquet of no MySQL table, so no SQL can repair it. Load it into a database, and diff against that")
 	case plan.name != nil:
 		return nil
 	case r.verifiesSnapshot():
-		return fmt.Errorf("%s; to mend a restored copy, name it with --repair-table, and add --repair-allow %s", serverMayBeWrong, diff.RiskTrustSource)
+		return errors.New(serverMayBeWrong + ". To repair the server instead, run rowproof diff with the backup first, the server second, and --repair-sql")
 	}
-	return errors.New("the target is a file, which no SQL can change; restore it, and name the copy with --repair-table")
+	return errors.New("the target is a file, which no SQL can change. Restore it, and name the copy with --repair-table")
 }
 
 // addTargets gives each table that will be compared its place in the script.
@@ -54,7 +53,7 @@ func (r *run) addTargets() error {
 		}
 		name := repair.Name{Schema: described.Schema, Table: described.Table}
 		if other := taken[name]; other != nil {
-			return fmt.Errorf("--repair-table would give %s and %s one name; repair one database at a time", other.name, t.name)
+			return fmt.Errorf("--repair-table would give %s and %s one name. Repair one database at a time", other.name, t.name)
 		}
 		taken[name] = t
 		described.Allowed = r.repair.Allow

@@ -107,7 +107,7 @@ func TestOneWrongCellInABusyTableIsFound(t *testing.T) {
 			s.Exec(t, "UPDATE "+db+".stock SET qty = qty + 1 WHERE id = 3")
 			table := against(t, forged, s.URL(db), verify.Options{}).Tables[0]
 			require.Equal(t, diff.Mismatch, table.Verdict, table.Detail)
-			assert.Contains(t, table.Detail, "sql_log_bin=0")
+			assert.Contains(t, table.Detail, "with the binlog off")
 			assert.Positive(t, table.Source.Undone)
 			assert.EqualValues(t, 1, table.DifferenceCount)
 			for found, err := range table.Differences.All() {

@@ -88,7 +88,7 @@ func (r *run) checkFiles(ctx context.Context, dir string) error {
 		return err
 	}
 	if len(r.opts.Compare.IgnoreColumns) > 0 && r.sides[target].about.Vouched {
-		return errors.New("a snapshot is checked whole, so --ignore-column needs --source")
+		return errors.New("a snapshot that is checked by itself is checked whole. Leave out --ignore-column")
 	}
 	return r.each(ctx, r.tables, r.checkAlone)
 }
@@ -109,7 +109,7 @@ func (r *run) compareSides(ctx context.Context, from, to Side) error {
 	}
 	assumed := r.parquet.Notes()
 	if assumed != nil && !r.sides[source].about.Bare && !r.sides[target].about.Bare {
-		return errors.New("--as, --profile and --target-time-zone are for another writer's Parquet, and neither side is that")
+		return errors.New("--as, --profile and --target-time-zone are for another writer's Parquet, and neither side is that. Leave them out")
 	}
 	if err := r.prepareTables(ctx); err != nil {
 		return err
@@ -148,10 +148,10 @@ func (r *run) readOptions(from, to Side) (err error) {
 		return err
 	}
 	if r.opts.TargetTable == "" && kinds.SameDatabase(locate.Parse(from.Address), locate.Parse(to.Address)) {
-		return errors.New("both sides lead to the same database of one server, which would match itself; check the addresses, --socket and the option file")
+		return errors.New("both sides lead to the same database of one server, which would match itself. Check the two addresses, and any socket or host in the option file")
 	}
 	if slices.Contains(r.opts.AllowLocations, "") {
-		return errors.New("--allow-location is empty; name a folder")
+		return errors.New("--allow-location is empty. Name a folder")
 	}
 	if r.differ, err = compare.New(r.opts.Compare); err != nil {
 		return err
@@ -185,7 +185,7 @@ func (r *run) checkNamedColumns() error {
 func (r *run) explain(err error) error {
 	for _, t := range r.tables {
 		if t.err != nil {
-			return fmt.Errorf("%w; also, %s could not be read: %w", err, t.name, t.err)
+			return fmt.Errorf("%w. The column may be in %s, which could not be read: %w", err, t.name, t.err)
 		}
 	}
 	return err
@@ -224,6 +224,7 @@ func (r *run) report(ctx context.Context, err error) (diff.Report, error) {
 	report.Check = r.check
 	report.Notes = slices.Concat(r.notes, report.Notes)
 	r.closeSides(ctx)
+	r.setWording()
 	for _, t := range r.tables {
 		t.facts.Rounded = r.findRounded(t)
 		report.Tables = append(report.Tables, t.conclude())

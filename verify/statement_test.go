@@ -47,7 +47,7 @@ func TestAServicesOwnStatementsStopNoRewind(t *testing.T) {
 				if c.reaches {
 					affected = []string{"t"}
 				}
-				requireObstacle(t, against(t, dir, source, verify.Options{}), diff.ReasonStatementLogged, "binlog_format=ROW", affected...)
+				requireObstacle(t, against(t, dir, source, verify.Options{}), diff.ReasonStatementLogged, "binlog_format = ROW", affected...)
 			})
 		}
 	})

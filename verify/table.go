@@ -10,6 +10,7 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/compare"
 	"github.com/rowproof/rowproof/internal/history"
 	"github.com/rowproof/rowproof/internal/repair"
@@ -114,7 +115,7 @@ func (t *table) fail(err error) {
 		t.facts.Released = &history.Obstacle{Reason: why.Reason, Detail: why.Detail}
 		return
 	}
-	t.facts.Unreadable = cmp.Or(err.Error(), "it cannot be read")
+	t.facts.Unreadable = cmp.Or(err.Error(), "the table cannot be read")
 }
 
 func (t *table) hasFailed() bool { return t.facts.Released != nil || t.facts.Unreadable != "" }
@@ -274,7 +275,7 @@ func (t *table) skipUnreadable(ignoreColumns []string) error {
 		case slices.Contains(ignored, c.Name):
 			t.report.Coverage.SkippedColumns = append(t.report.Coverage.SkippedColumns, c.Name)
 		default:
-			err = cmp.Or(err, fmt.Errorf("column %s cannot be read: %s; --ignore-column leaves it out", c.Name, why))
+			err = cmp.Or(err, fmt.Errorf("column %s cannot be read: %s. To leave it out: --ignore-column %s", c.Name, why, shell.Word(pattern.Quote(c.Name))))
 		}
 	}
 	return err

@@ -69,7 +69,7 @@ func (r *run) checkSettings(all []rowproof.Table) error {
 		o := &r.opts.PerTable[i]
 		chosen := r.tablesUnder(o)
 		if scope := r.opts.Scope; len(chosen) == 0 && len(scope.Tables)+len(scope.Exclude) == 0 {
-			r.notes = append(r.notes, "the settings for "+o.Name+" apply to no table")
+			r.notes = append(r.notes, "the settings for "+o.Name+" apply to no table. Check that name in the config")
 		}
 		if err := r.checkOwnColumns(*o, chosen, all); err != nil {
 			return fmt.Errorf("the settings for %s: %w", o.Name, err)

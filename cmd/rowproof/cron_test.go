@@ -75,7 +75,7 @@ func TestLatestAndMaxAge(t *testing.T) {
 		run(t, 0, "baseline", dumpOf(t, "old", 50*time.Hour), root+"/z")
 		p := run(t, 0, "verify", root, "--latest", "--max-age", "4h", "--source", newest)
 		assert.Contains(t, p.stdout.String(), "2026/a")
-		assert.Contains(t, run(t, 1, "verify", root, "--latest", "--max-age", "2h", "--quiet").stdout.String(), "stale: its data is from")
+		assert.Contains(t, run(t, 1, "verify", root, "--latest", "--max-age", "2h", "--quiet").stdout.String(), "stale: the snapshot's data is from")
 		run(t, 1, "verify", root+"/z", "--max-age", "2d")
 		run(t, 0, "verify", root+"/z", "--max-age", "2d3h")
 	}

@@ -29,15 +29,15 @@ func TestTheFlagsOfAHorizon(t *testing.T) {
 		p := run(t, exit, append([]string{"verify", copied, "--source", source}, flags...)...)
 		return p.stdout.String() + p.stderr.String()
 	}
-	assert.Regexp(t, `(?s)copy-behind.*--max-delay \d+m would accept that`, check(3))
+	assert.Regexp(t, `(?s)copy-behind.*To accept this delay: --max-delay \d+m`, check(3))
 	assert.Regexp(t, `^match: 1 table, 2 rows, equal to the source as it was\n`, check(0, "--max-delay", "10m"))
 	assert.Regexp(t, `(?s)\ngap: 1 row missed \S+ \(binlog\.\d+:\d+, \S+\)\. Replay from binlog.*changed +id=2\n +missed-change: the copy lacks `, check(1, "--max-delay", "1ms"))
 	assert.NotContains(t, check(1, "--max-delay", "1ms", "--look-back", "0"), "missed-change")
 	check(1, "--since", time.Now().Format(time.RFC3339Nano))
 
 	assert.Contains(t, check(2, "--max-delay", "0"), "cannot be 0")
-	assert.Contains(t, check(2, "--max-delay", "1m", "--since", "0-1-1"), "give one of them")
-	assert.Contains(t, check(2, "--since", "2026-01-31"), "add a time")
+	assert.Contains(t, check(2, "--max-delay", "1m", "--since", "0-1-1"), "Give one of them")
+	assert.Contains(t, check(2, "--since", "2026-01-31"), "Add a time")
 	assert.Contains(t, run(t, 2, "verify", "snapshot", "--max-delay", "1m").stderr.String(), "--max-delay needs --source")
 
 	t.Setenv("ROWPROOF_MAX_DELAY", "10m")

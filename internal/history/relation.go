@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/internal/history/gtid"
@@ -39,6 +40,11 @@ const (
 // String gives the relation's name.
 func (r Relation) String() string {
 	return [...]string{"unknown", "same", "past", "ahead", "diverged", "unrelated", "absent"}[r]
+}
+
+// LongerWait is the value of --wait to advise for a position that is still [Ahead] after a wait.
+func LongerWait(waited time.Duration) string {
+	return fmt.Sprintf("%.0fm", max(2*waited, 10*time.Minute).Minutes())
 }
 
 // Server is what a server's settings say of its history.
@@ -142,7 +148,7 @@ func Choose(own rowproof.Position, given *rowproof.Position, called string) (row
 	case given == nil:
 		return own, nil
 	case own.Exact && !SameMoment(*given, own):
-		return own, fmt.Errorf("the %s records its own position, %s; leave out --at", called, own)
+		return own, fmt.Errorf("the %s records its own position, %s. Leave out --at", called, own)
 	}
 	return *given, nil
 }

@@ -15,12 +15,14 @@ type Released struct {
 
 func (r *Released) Error() string { return r.Detail }
 
-// TooOld is the error of a snapshot that has reached its age.
+// TooOld is the error of a read view that has reached its age.
 func TooOld(age time.Duration) *Released {
-	return &Released{diff.ReasonSnapshotTooOld, fmt.Sprintf("the snapshot on the server was released after %s; raise --max-snapshot-age, or take fewer tables at a time", age)}
+	longer := max(2*age, time.Minute).Round(time.Minute)
+	detail := fmt.Sprintf("the read view on the server was released after %s, before the table was read. To allow longer: --max-snapshot-age %.0fm", age, longer.Minutes())
+	return &Released{diff.ReasonSnapshotTooOld, detail}
 }
 
 // Yielded is the error of a table that DDL was waiting for.
 func Yielded(table string) *Released {
-	return &Released{diff.ReasonDDLWaiting, "rowproof let go of " + table + ", since DDL or LOCK TABLES was waiting behind it; run again"}
+	return &Released{diff.ReasonDDLWaiting, "rowproof let go of " + table + ", since DDL or LOCK TABLES was waiting behind it. Run again"}
 }

@@ -104,19 +104,19 @@ func TestWhatCannotBeRepairedIsListedAndCounted(t *testing.T) {
 		},
 		"a table on one side": {
 			people + "(1, 'a', 1); CREATE TABLE u (id INT)", people + "(1, 'a', 2)", diff.Options{},
-			[]string{"$.u: mismatch (table-missing): only the source has this table; if that is meant, use --exclude"}, []string{"1|a|1"},
+			[]string{"$.u: mismatch (table-missing): only the source has this table. If that is meant, leave it out: --exclude $.u"}, []string{"1|a|1"},
 		},
 		"a table that is inconclusive": {
 			"CREATE TABLE t (x DOUBLE PRECISION); INSERT INTO t VALUES (1.5); CREATE TABLE u (id INT); INSERT INTO u VALUES (1)",
 			"CREATE TABLE t (x DOUBLE PRECISION); INSERT INTO t VALUES (1.25); CREATE TABLE u (id INT)", diff.Options{Rules: []string{"tolerance=1"}},
-			[]string{"$.t: inconclusive (no-key): 1 only in the source, 1 only in the target, perhaps within the tolerance: it needs a key that pairs the rows; name one with --key, or use the rule round"}, []string{"1.25"},
+			[]string{"$.t: inconclusive (no-key): 1 only in the source, 1 only in the target, but a tolerance cannot be applied without a key that pairs the rows. Name the key's columns with --key"}, []string{"1.25"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachEngine(t, func(t *testing.T, e engine) {
 				from, to := e.make(t, c.from), e.make(t, c.to)
 				report, script := write(t, from.address, to.address, verify.Options{Compare: c.opts})
-				assert.Equal(t, c.listed, unrepaired(strings.ReplaceAll(script, ": "+from.name+".", ": $.")))
+				assert.Equal(t, c.listed, unrepaired(strings.ReplaceAll(script, " "+from.name+".", " $.")))
 				assert.EqualValues(t, len(c.listed), report.Repair.Unrepaired)
 
 				// The report offers no statement that the script lacks.

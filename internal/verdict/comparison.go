@@ -1,37 +1,39 @@
 package verdict
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rowproof/rowproof/diff"
 )
 
 // outcome ranks a column on one side above the rows, and the rows above a column that was not compared.
-func (c *Comparison) outcome() Outcome {
-	found := c.byStoredValues()
+func (c *Comparison) outcome(w Wording) Outcome {
+	found := c.byStoredValues(w)
 	switch {
 	case found.Verdict != diff.Match:
 		return found
 	case len(c.Ambiguous) > 0:
-		return inconclusive(diff.ReasonAmbiguousType, "%s", strings.Join(c.Ambiguous, "; "))
+		return inconclusive(diff.ReasonAmbiguousType, "%s", c.Ambiguous[0])
 	case len(c.Undumped) > 0:
-		return inconclusive(diff.ReasonColumnNotDumped,
-			"the dump left out %s, which neither side holds; dump with --complete-insert and mydumper 0.16 or later, or pass --ignore-column", strings.Join(c.Undumped, ", "))
+		return inconclusive(diff.ReasonColumnNotDumped, "the dump left out %s, which neither side holds. %s", theColumns(c.Undumped), dumpEveryColumn)
 	case len(c.Uncomputed) > 0:
-		return inconclusive(diff.ReasonGeneratedColumn, "%s", c.whyUncomputed())
+		return inconclusive(diff.ReasonGeneratedColumn, "%s", c.whyUncomputed()).then("To compare the other columns: %s", w.ignore(c.Uncomputed))
 	case c.Partial != nil:
 		return c.Partial.outcome()
 	}
 	return found
 }
 
-// Notes name the columns that were not compared, where the outcome is about something else.
+const dumpEveryColumn = "Dump again with --complete-insert, in mydumper 0.16 or later"
+
+// Notes name the columns that were not compared, and that the outcome does not name.
 func (c *Comparison) Notes() (notes []string) {
-	reason := c.outcome().Reason
-	if reason != diff.ReasonAmbiguousType {
-		notes = append(notes, c.Ambiguous...)
+	reason := c.outcome(Wording{}).Reason
+	notes = append(notes, c.Ambiguous...)
+	if reason == diff.ReasonAmbiguousType {
+		notes = notes[1:]
 	}
 	if reason != diff.ReasonGeneratedColumn && len(c.Uncomputed) > 0 {
 		notes = append(notes, c.whyUncomputed())
@@ -40,24 +42,32 @@ func (c *Comparison) Notes() (notes []string) {
 }
 
 func (c *Comparison) whyUncomputed() string {
-	return fmt.Sprintf("one side stores the generated column %s, and the other has no values of it; compare with the server itself, or use --ignore-column %s",
-		strings.Join(c.Uncomputed, ", "), strings.Join(c.Uncomputed, ","))
+	return fmt.Sprintf("the generated column %s was not compared, since only one side stores its values", strings.Join(c.Uncomputed, ", "))
 }
 
 // byStoredValues makes a column on one side only a difference, whatever the rows showed.
-func (c *Comparison) byStoredValues() Outcome {
+func (c *Comparison) byStoredValues(w Wording) Outcome {
 	rows := c.byRows()
-	var lacks []string
-	if names := c.OneSided[source]; len(names) > 0 {
-		lacks = append(lacks, "the target does not store "+strings.Join(names, ", "))
-	}
-	if names := c.OneSided[target]; len(names) > 0 {
-		lacks = append(lacks, "the source does not store "+strings.Join(names, ", "))
-	}
-	if lacks == nil {
+	lacking, extra := c.OneSided[source], c.OneSided[target]
+	if len(lacking)+len(extra) == 0 {
 		return rows
 	}
-	return mismatch(diff.ReasonColumnsDiffer, "%s; otherwise %s", strings.Join(lacks, "; "), cmp.Or(rows.Detail, "no difference"))
+	var findings []string
+	switch {
+	case c.Differences > 0:
+		findings = append(findings, c.Summary)
+	case rows.Verdict == diff.Mismatch:
+		findings = append(findings, rows.Detail)
+	}
+	if len(lacking) > 0 {
+		findings = append(findings, onlyOneHas(w.original(), lacking, w.target()))
+	}
+	if len(extra) > 0 {
+		findings = append(findings, onlyOneHas(w.target(), extra, w.original()))
+	}
+	columns := slices.Concat(lacking, extra)
+	found := mismatch(diff.ReasonColumnsDiffer, "%s", strings.Join(findings, ", and "))
+	return found.then("To leave %s out: %s", itOrThem(columns), w.ignore(columns))
 }
 
 func (c *Comparison) byRows() Outcome {
@@ -66,21 +76,21 @@ func (c *Comparison) byRows() Outcome {
 	certain := c.Certain || countsDiffer
 	switch {
 	case c.Unsteady != "":
-		return inconclusive(diff.ReasonUnsteady, "%s; run again when nothing writes to them", c.Unsteady)
+		return inconclusive(diff.ReasonUnsteady, "%s. Run again when nothing writes to the table", c.Unsteady)
 	case c.MayBeRedelivered && c.Differences > 0:
-		return inconclusive(diff.ReasonNoKey, "%s, perhaps only older versions, or rows that were delivered twice: the change log has no key to tell; name one with --key", c.Summary)
+		return inconclusive(diff.ReasonNoKey, "%s, but without a key these may be only older versions, or rows that were delivered twice. Name the key's columns with --key", c.Summary)
 	case certain && c.Differences > 0:
 		return mismatch(diff.ReasonRowsDiffer, "%s", c.Summary)
 	case certain:
 		return mismatch(diff.ReasonRowsDiffer, "the row count is %d in the source and %d in the target", c.Rows[source], c.Rows[target])
 	case c.Differences > 0 && c.DoubtfulText:
-		return inconclusive(diff.ReasonTypesDiffer, "%s, perhaps only in spelling: the sides' character sets differ, and rowproof does not know one of them", c.Summary)
+		return inconclusive(diff.ReasonTypesDiffer, "%s, perhaps only in spelling: the sides' character sets differ, and rowproof does not know one of them. Upgrade rowproof", c.Summary)
 	case c.Differences > 0:
-		return inconclusive(diff.ReasonNoKey, "%s, perhaps within the tolerance: it needs a key that pairs the rows; name one with --key, or use the rule round", c.Summary)
+		return inconclusive(diff.ReasonNoKey, "%s, but a tolerance cannot be applied without a key that pairs the rows. Name the key's columns with --key", c.Summary)
 	case c.EmptyFilter:
-		return inconclusive(diff.ReasonNothingSelected, "the filter selects no row on either side")
+		return inconclusive(diff.ReasonNothingSelected, "the filter selects no row on either side. Correct the condition in --where")
 	case c.EmptySample:
-		return inconclusive(diff.ReasonNothingSelected, "the sample holds no row of either side; take a larger one")
+		return inconclusive(diff.ReasonNothingSelected, "the sample holds no row of either side. To compare every row: --sample 1")
 	}
 	return match()
 }

@@ -1,6 +1,8 @@
 package verdict
 
 import (
+	"time"
+
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/history"
@@ -14,6 +16,8 @@ const (
 
 // Facts are all that the check of one table established. The zero value establishes nothing.
 type Facts struct {
+	Wording Wording
+
 	// Damaged is set if a file of either side is not as it was written.
 	Damaged bool
 	// Files has what else is wrong with the files of each side, the source first.
@@ -112,6 +116,8 @@ type Placement struct {
 	ReadLater bool
 	// Explained is set if the log, or a caveat of the dump, has shown the cause of some differences.
 	Explained bool
+	// Waited is how long the source was given to reach the position.
+	Waited time.Duration
 	// DumpLacks are columns of the source that the snapshot's own schema has, and its rows do not.
 	DumpLacks []string
 }

@@ -31,23 +31,23 @@ type Lag struct {
 }
 
 // weigh judges a copy whose rows in flight have been left out of what was found.
-func (l *Lag) weigh(found Outcome, absence *Absence) Outcome {
+func (l *Lag) weigh(found Outcome, absence *Absence, w Wording) Outcome {
 	switch {
 	case absence != nil && absence.InSource && l.Made && found.Verdict == diff.Mismatch:
-		return Outcome{Verdict: diff.Match, Detail: "the source has only just made this table, and the copy has yet to"}
+		return Outcome{Verdict: diff.Match, Detail: "the table is new on the server, and has yet to reach the " + w.target()}
 	case found.Verdict == diff.Match:
-		return l.weighMatch(found)
+		return l.weighMatch(found, w)
 	case found.Verdict != diff.Mismatch:
 		return found
 	case l.Obstacle != nil && !l.Unchanged:
-		return found.but(l.Obstacle.Reason, "that is against the table now, and later changes may account for it: %s", l.Obstacle.Detail)
+		return found.but(mayBeLater, l.Obstacle.Reason, l.Obstacle.Detail)
 	case !l.HasHorizon:
 		found.Reason = diff.ReasonDiffersNow
 	}
 	return found
 }
 
-func (l *Lag) weighMatch(found Outcome) Outcome {
+func (l *Lag) weighMatch(found Outcome, w Wording) Outcome {
 	switch {
 	case !l.AtOneMoment && l.InFlight == 0 && found.Detail == "":
 		found.Reason = diff.ReasonEqualNow
@@ -55,25 +55,30 @@ func (l *Lag) weighMatch(found Outcome) Outcome {
 	case l.HasHorizon || !l.IsOverdue && !l.IsTorn:
 		return found
 	}
-	what := olderRows(l.InFlight)
-	if l.AtOneMoment {
-		what = "it equals the source as that was"
-	}
-	why := "a slow change looks the same as a lost one"
+	why := "a late change looks the same as a lost one"
 	if l.IsFiles {
-		why = "the files lack changes from before they were written, as they would if the last of them were lost"
+		why = "late files look the same as lost ones"
 	}
+	behind := inconclusive(diff.ReasonCopyBehind, "the %s is %s, and %s", w.target(), l.howFarBehind(), why)
 	if l.Age == 0 {
-		return inconclusive(diff.ReasonCopyBehind, "%s; %s; --max-delay says how late a change may be", what, why)
+		return behind.then("Say how late a change may be with --max-delay")
 	}
-	return inconclusive(diff.ReasonCopyBehind, "%s, and is %s behind; %s; --max-delay %s would accept that", what, Span(l.Age), why, Span(roundUp(l.Age)))
+	return behind.then("To accept this delay: --max-delay %s", Span(roundUp(l.Age)))
 }
 
-func olderRows(count int64) string {
-	if count == 1 {
-		return "it has an older version of 1 row"
+// howFarBehind gives "3s behind the server", and the rows if the copy is of no one moment.
+func (l *Lag) howFarBehind() string {
+	text := "behind the server"
+	if l.Age != 0 {
+		text = Span(l.Age) + " " + text
 	}
-	return "it has older versions of " + withCommas(count) + " rows"
+	switch {
+	case l.AtOneMoment:
+		return text
+	case l.InFlight == 1:
+		return text + " in 1 row"
+	}
+	return text + " in " + withCommas(l.InFlight) + " rows"
 }
 
 // roundUp gives a delay that leaves time to type it.

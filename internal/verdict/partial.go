@@ -46,7 +46,7 @@ func (p *Partial) Proved() float64 {
 // outcome is for a table that has no proved difference.
 func (p *Partial) outcome() Outcome {
 	if p.Blocker != nil {
-		return inconclusive(p.Blocker.Reason, "--where or the key needs a column that cannot be rewound: %s", p.Blocker.Detail)
+		return inconclusive(p.Blocker.Reason, "no row was judged, since --where or the key needs a column that cannot be rewound: %s", p.Blocker.Detail)
 	}
 	if len(p.Spoiled) == 0 {
 		return match()
@@ -58,9 +58,9 @@ func (p *Partial) outcome() Outcome {
 	worst := slices.MaxFunc(p.Spoiled, func(a, b Spoiled) int { return cmp.Compare(a.Rows, b.Rows) })
 	switch {
 	case p.Strict:
-		return inconclusive(worst.Reason, "%s; --strict needs every row and column proved: %s", p.summary(), worst.Detail)
+		return inconclusive(worst.Reason, "%s unproved, which --strict does not allow: %s", p.amount(), worst.Detail)
 	case p.Proved() < p.Least:
-		return inconclusive(worst.Reason, "%s; --min-proved is %.6g%%: %s", p.summary(), 100*p.Least, worst.Detail)
+		return inconclusive(worst.Reason, "%s unproved, more than --min-proved %.6g%% allows: %s", p.amount(), 100*p.Least, worst.Detail)
 	}
 	return Outcome{Verdict: diff.Match, Detail: p.summary()}
 }
@@ -70,6 +70,23 @@ func rowsDiffer(count int64) string {
 		return "1 row differs"
 	}
 	return withCommas(count) + " rows differ"
+}
+
+// amount says only what is unproved: "10 of 1,000 rows and the column note".
+func (p *Partial) amount() string {
+	var columns, parts []string
+	for _, s := range p.Spoiled {
+		if s.Column != "" {
+			columns = append(columns, s.Column)
+		}
+	}
+	if len(columns) < len(p.Spoiled) {
+		parts = append(parts, withCommas(p.Rows)+" of "+withCommas(p.Of)+" rows")
+	}
+	if columns != nil {
+		parts = append(parts, theColumns(columns))
+	}
+	return strings.Join(parts, " and ")
 }
 
 // summary says what is unproved, and why: "10 of 1,000 rows unproved: their parents were deleted".
@@ -86,7 +103,7 @@ func (p *Partial) summary() string {
 		rows := fmt.Sprintf("%s of %s rows unproved: %s", withCommas(p.Rows), withCommas(p.Of), strings.Join(briefs, ", or "))
 		parts = slices.Insert(parts, 0, rows)
 	}
-	return strings.Join(parts, "; ")
+	return strings.Join(parts, ", and ")
 }
 
 func withCommas(n int64) string {

@@ -2,7 +2,7 @@ package verdict
 
 import (
 	"cmp"
-	"strings"
+	"fmt"
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
@@ -11,7 +11,7 @@ import (
 
 // weigh judges a snapshot by the table at its position or, failing that, by
 // the table now. A table that has moved on does not make a snapshot bad.
-func (p *Placement) weigh(found Outcome) Outcome {
+func (p *Placement) weigh(found Outcome, w Wording) Outcome {
 	switch {
 	case found.Verdict == diff.Match && p.Relation != history.Same:
 		found.Reason = diff.ReasonEqualNow
@@ -19,13 +19,13 @@ func (p *Placement) weigh(found Outcome) Outcome {
 	case found.Verdict != diff.Mismatch:
 		return found
 	case len(p.DumpLacks) > 0 && p.provesDifferences():
-		return found
+		return found.then("%s", dumpEveryColumn)
 	case len(p.DumpLacks) > 0: // the snapshot's own schema proves that the table had these columns then
-		lacking := mismatch(diff.ReasonColumnsDiffer, "the dump left out %s; dump the table again with every column", strings.Join(p.DumpLacks, ", "))
+		lacking := mismatch(diff.ReasonColumnsDiffer, "the dump left out %s", theColumns(p.DumpLacks))
 		lacking.OnlyColumns = true
-		return lacking
+		return lacking.then("%s", dumpEveryColumn)
 	}
-	return p.weighDifference(found)
+	return p.weighDifference(found, w)
 }
 
 // provesDifferences reports whether no later write can account for a difference.
@@ -34,53 +34,66 @@ func (p *Placement) provesDifferences() bool {
 	return settled && p.Obstacle.Reason == ""
 }
 
-func (p *Placement) weighDifference(found Outcome) Outcome {
-	const copyAdvice = "if the source is a restored copy, use rowproof diff"
+func (p *Placement) weighDifference(found Outcome, w Wording) Outcome {
 	relation, obstacle := p.Relation, p.Obstacle
 	switch {
 	case obstacle.Reason != "" && (relation == history.Same || relation == history.Unrelated):
-		return found.but(obstacle.Reason, "%s", obstacle.Detail)
-	case relation == history.Same && p.Explained:
-		return found
-	case relation == history.Same && p.Recorded.Method == rowproof.MethodReplica:
-		return mismatch(found.Reason, "%s; one of the two servers was written to outside replication, or the replica filters what it applies", found.Detail)
-	case relation == history.Same && !p.Recorded.Time.IsZero():
-		return mismatch(found.Reason, "%s; if the time in --at is only about right, give an earlier one to --since", found.Detail)
-	case relation == history.Same && p.Rewound:
-		return mismatch(found.Reason, "%s; a write made with sql_log_bin=0, or a dump made without a lock, would look the same", found.Detail)
+		return found.but(provesNothing, obstacle.Reason, obstacle.Detail)
 	case relation == history.Same:
-		return found
+		return p.explain(found, w)
 	case relation == history.Absent:
-		return mismatch(diff.ReasonDiffersNow,
-			"%s; the target records no position, so this is against the table as it is now; --at gives a position to rewind to", found.Detail)
+		return differsNow(found, "the "+w.target()+" records no position")
 	case relation == history.Unrelated:
-		return mismatch(diff.ReasonDiffersNow, "%s; the position is from another server, so this is against the table as it is now", found.Detail)
+		return differsNow(found, "the "+w.target()+"'s position is from another server")
 	case relation == history.Past:
-		return p.weighMoved(found)
+		return p.weighMoved(found, w)
 	case relation == history.Ahead:
-		return found.but(diff.ReasonSourceBehind, "the source has yet to apply some of the snapshot's transactions; --wait waits for it, or, %s", copyAdvice)
+		wait := history.LongerWait(p.Waited)
+		return found.but(provesNothing, diff.ReasonSourceBehind,
+			fmt.Sprintf("the %s has yet to apply some of the %s's transactions. To wait for them: --wait %s", w.source(), w.target(), wait))
 	case relation == history.Diverged:
-		return found.but(diff.ReasonSourceDiverged,
-			"the source's history has parted from the snapshot's; verify against the server that it came from, or, %s", copyAdvice)
+		return found.but(provesNothing, diff.ReasonSourceDiverged,
+			fmt.Sprintf("the %s's history has parted from the %s's. Verify against the server that the %[2]s came from", w.source(), w.target()))
 	}
-	return found.but(cmp.Or(obstacle.Reason, diff.ReasonPositionUnknown), "writes since the snapshot cannot be ruled out: %s", obstacle.Detail)
+	return found.but(mayBeLater, cmp.Or(obstacle.Reason, diff.ReasonPositionUnknown), obstacle.Detail)
+}
+
+// explain says how rows can differ at the very position, unless the finding has a cause or a step already.
+func (p *Placement) explain(found Outcome, w Wording) Outcome {
+	switch {
+	case p.Explained || found.step != "":
+		return found
+	case p.Recorded.Method == rowproof.MethodReplica:
+		return found.then("Either a server was written to outside replication, or the replica filters what it applies")
+	case !p.Recorded.Time.IsZero():
+		return found.then("If the time in --at is only about right, give an earlier one to --since instead")
+	case p.Rewound:
+		return found.then("Either the %s is wrong, or the table was changed on the server with the binlog off", w.target())
+	}
+	return found
+}
+
+// differsNow is for a difference from the present table. A finding that has a step of its own needs no more words.
+func differsNow(found Outcome, why string) Outcome {
+	found.Reason = diff.ReasonDiffersNow
+	if found.step == "" {
+		found.Detail += ", against the table as it is now, since " + why
+	}
+	return found
 }
 
 // weighMoved says why a source that has been written to was not rewound.
-func (p *Placement) weighMoved(found Outcome) Outcome {
-	var because string
-	if p.Recorded.Reason != "" {
-		because = ": when the snapshot was made, " + p.Recorded.Reason
-	}
+func (p *Placement) weighMoved(found Outcome, w Wording) Outcome {
+	reason := diff.ReasonSchemaChanged
 	switch {
 	case p.Obstacle.Reason != "":
-		return found.but(p.Obstacle.Reason, "that is against the table now, which cannot be rewound: %s", p.Obstacle.Detail)
+		return found.but(mayBeLater, p.Obstacle.Reason, p.Obstacle.Detail)
 	case p.ReadLater:
-		return found.but(diff.ReasonSourceMoved,
-			"the source has been written to since, and the table has a position of its own, to which it was not rewound; take a new baseline")
+		return found.but(mayBeLater, diff.ReasonSourceMoved,
+			"the table was read later than the snapshot's others, and the server was not rewound to that moment. "+history.NewBaseline)
 	case found.Reason == diff.ReasonRowsDiffer:
-		return found.but(diff.ReasonSourceMoved, "the source has been written to since, and there is no exact position to rewind to%s", because)
+		reason = diff.ReasonSourceMoved
 	}
-	return found.but(diff.ReasonSchemaChanged,
-		"the source has been written to since, so DDL may have done this; there is no exact position to rewind to%s", because)
+	return found.but(mayBeLater, reason,
+		fmt.Sprintf("the %s has been written to since, and the %s has no exact position to rewind to. Make a new %[2]s that has one", w.source(), w.target()))
 }

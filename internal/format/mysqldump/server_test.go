@@ -370,7 +370,7 @@ func TestARowThatWhereLeftOutIsNoMissedChange(t *testing.T) {
 				assert.Equal(t, diff.ReasonRowsDiffer, table.Reason)
 				assert.Zero(t, table.MissedChanges())
 				assert.Empty(t, report.Gaps)
-				assert.NotContains(t, table.Detail, "sql_log_bin")
+				assert.NotContains(t, table.Detail, "binlog off")
 				assert.Contains(t, strings.Join(table.Caveats, ""), "--where")
 				report.Close()
 			}

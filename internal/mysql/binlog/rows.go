@@ -202,3 +202,6 @@ func (r *Rows) AfterUpdate(column int) *Image {
 	}
 	return &r.Before
 }
+
+// HasPartialJSON reports whether the event was logged under binlog_row_value_options=PARTIAL_JSON.
+func (r *Rows) HasPartialJSON() bool { return r.partial }

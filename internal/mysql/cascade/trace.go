@@ -32,7 +32,7 @@ func (t *Table) NoteChange(column int, at gtid.Coordinate) {
 func (t *Table) suspect(at gtid.Coordinate, what string) {
 	if t.origin == nil {
 		t.origin = history.Blocked(diff.ReasonUnloggedCascade,
-			"%s %s at %s, and the log leaves out what its foreign keys then did, as for all writes made before MySQL 9.6; %s", t.name, what, at, history.NewBaseline)
+			"%s %s at %s, and only MySQL 9.6 and later log what foreign keys then do. %s", t.name, what, at, history.NewBaseline)
 	}
 }
 
@@ -68,7 +68,7 @@ func (l *link) activate() (news bool) {
 
 	if parent.origin == nil {
 		parent.origin = history.Blocked(diff.ReasonUnloggedCascade,
-			"%s was altered and updated, and the server does not log what its foreign keys then do; %s", parent.name, history.NewBaseline)
+			"%s was altered and updated, and the server does not log what its foreign keys then do. %s", parent.name, history.NewBaseline)
 	}
 	if child.obstacle == nil {
 		child.obstacle = parent.origin

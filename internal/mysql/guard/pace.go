@@ -86,7 +86,7 @@ func (g *Guard) measureLoad(ctx context.Context) (reason string, err error) {
 			value, err = strconv.ParseFloat(rows[0][1], 64)
 		}
 		if len(rows) != 1 || err != nil {
-			return "", fmt.Errorf("--max-load: the server has no status variable %s that is a number", name)
+			return "", fmt.Errorf("--max-load: the server has no status variable %s that is a number. Choose one from SHOW GLOBAL STATUS", name)
 		}
 		if strings.EqualFold(name, "Threads_running") { // a scan that pauses still counts, and would never resume
 			ours := 1 + g.running()
@@ -108,8 +108,11 @@ func (g *Guard) measureLoad(ctx context.Context) (reason string, err error) {
 func (g *Guard) replication(ctx context.Context) ([]map[string]string, error) {
 	sources, err := g.session.Sources(ctx)
 	if conn.Denied(err) {
-		grant := map[bool]string{false: "REPLICATION CLIENT", true: "SLAVE MONITOR"}[g.session.MariaDB]
-		err = fmt.Errorf("%w; --max-lag needs GRANT %s ON *.*", err, grant)
+		privilege := "REPLICATION CLIENT ON *.*"
+		if g.session.MariaDB {
+			privilege = "SLAVE MONITOR ON *.*"
+		}
+		err = fmt.Errorf("the user may not read the lag for --max-lag: %w. %s", err, g.session.Grantee(ctx).Needs(privilege))
 	}
 	return sources, err
 }
@@ -120,7 +123,7 @@ func (g *Guard) checkReplica(ctx context.Context) error {
 	}
 	sources, err := g.replication(ctx)
 	if g.replica = len(sources) > 0; !g.replica && err == nil {
-		g.notify("--max-lag has no effect on " + g.address.String() + ", which is no replica")
+		g.notify("--max-lag has no effect on " + g.address.String() + ", which is no replica. Leave it out")
 	}
 	return err
 }

@@ -55,7 +55,7 @@ type Link struct {
 
 func (t *Table) block(s *statement, why string) {
 	if t.Obstacle == nil {
-		t.Obstacle = history.Blocked(diff.ReasonSchemaChanged, "it was named by the %s at %s%s; %s", s.Verb, s.At, why, history.NewBaseline)
+		t.Obstacle = history.Blocked(diff.ReasonSchemaChanged, "the table was named by the %s at %s%s. %s", s.Verb, s.At, why, history.NewBaseline)
 	}
 }
 
@@ -95,7 +95,7 @@ func (t *Table) spoil(origin int, s *statement, how string) {
 		t.Spoiled = make(map[int]history.Spoiler)
 	}
 	t.Changed = true
-	obstacle := history.Blocked(diff.ReasonSchemaChanged, "column %s was %s by the %s at %s; %s", t.First.Columns[origin].Name, how, s.Verb, s.At, history.NewBaseline)
+	obstacle := history.Blocked(diff.ReasonSchemaChanged, "column %s was %s by the %s at %s. %s", t.First.Columns[origin].Name, how, s.Verb, s.At, history.NewBaseline)
 	t.Spoiled[origin] = history.Spoiler{Obstacle: *obstacle, Brief: "it was " + how}
 }
 
@@ -109,7 +109,7 @@ func (t *Table) changePartitions(change ddl.PartitionChange, s *statement) {
 	}
 	if lost != nil {
 		how := pastTense(change.Action)
-		obstacle := history.Blocked(diff.ReasonSchemaChanged, "a partition was %s at %s; %s", how, s.At, history.NewBaseline)
+		obstacle := history.Blocked(diff.ReasonSchemaChanged, "a partition was %s at %s. %s", how, s.At, history.NewBaseline)
 		t.Gaps = append(t.Gaps, Gap{
 			Spoiler:  history.Spoiler{Obstacle: *obstacle, Brief: "their partition was " + how},
 			Replaced: change.Action == ddl.ExchangePartition,

@@ -277,7 +277,7 @@ func (e *earlyScan) receive(next conn.NextReply, room int) error {
 	if err == nil && e.defines {
 		var shown [][]string
 		if shown, err = next.Strings(); err == nil {
-			e.table.setDefinition(conn.Answer{Rows: shown})
+			e.table.setDefinition(conn.Answer{Rows: shown}, "")
 		}
 	}
 	if err != nil {

@@ -145,7 +145,7 @@ func TestAHiddenColumnFailsATableThatIsReadAhead(t *testing.T) {
 			}
 		}
 		result, err := consistency.Checksum(t.Context(), s.User(t, db, grants...), consistency.Options{Scope: scope})
-		require.ErrorContains(t, err, "a grant on single columns may hide others")
+		require.ErrorContains(t, err, "so some columns may be hidden")
 		require.Len(t, result.Failed, 1)
 		assert.Equal(t, "t03", result.Failed[0].Table)
 		assert.Len(t, result.Tables, manyTables-1)

@@ -71,6 +71,8 @@ func (a aligner) openSnapshots(ctx context.Context) error {
 	})
 }
 
+const adviseLock = "To read an exact position under a brief lock: --lock"
+
 // quiet looks for a pause between commits for up to wait, and gives an
 // inexact position if it finds none. It tries once even for 0, and not at all for less.
 func (a aligner) quiet(ctx context.Context, wait time.Duration) (alignment, error) {
@@ -78,7 +80,7 @@ func (a aligner) quiet(ctx context.Context, wait time.Duration) (alignment, erro
 	case a.log.blind != nil:
 		return a.unaligned(ctx, a.log.blind.Detail)
 	case a.log.needsGTIDs():
-		return a.unaligned(ctx, "gtid_mode is not ON, which a Galera node needs; turn it on")
+		return a.unaligned(ctx, "gtid_mode is not ON, which a Galera node needs. Set gtid_mode=ON on every node")
 	}
 	deadline := time.Now().Add(wait)
 	for more := wait >= 0; more; more = time.Now().Before(deadline) {
@@ -92,7 +94,7 @@ func (a aligner) quiet(ctx context.Context, wait time.Duration) (alignment, erro
 		}
 		time.Sleep(rand.N(quietPause))
 	}
-	return a.unaligned(ctx, "the server did not pause between commits; use --lock, or a quieter time")
+	return a.unaligned(ctx, "the server did not pause between commits. "+adviseLock)
 }
 
 // unaligned opens the snapshots at no exact position.
@@ -259,7 +261,7 @@ func (a aligner) lock(ctx context.Context, locker *conn.Session, tables []rowpro
 	if a.log.cluster.member { // other nodes' writes pass through the lock, where it is allowed at all
 		result, err := a.quiet(ctx, wait)
 		if !result.position.Exact {
-			result.position.Reason += "; --lock has no effect on a Galera node"
+			result.position.Reason = strings.Replace(result.position.Reason, adviseLock, "Run at a quieter time, since --lock has no effect on a Galera node", 1)
 		}
 		return result, err
 	}
@@ -278,12 +280,12 @@ func (a aligner) lock(ctx context.Context, locker *conn.Session, tables []rowpro
 	}
 	switch code := conn.Code(err); {
 	case conn.Denied(err):
-		return alignment{}, fmt.Errorf("%w; --lock needs GRANT LOCK TABLES", err)
+		return alignment{}, fmt.Errorf("the user may not take the lock for --lock: %w. %s", err, a.sessions[0].Grantee(ctx).Needs("LOCK TABLES ON "+scopeOfGrant(tables)))
 	case code == conn.CodeLockTimeout, code == conn.CodeDeadlock,
 		errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
 		result, err := a.quiet(ctx, wait)
 		if !result.position.Exact {
-			result.position.Reason = fmt.Sprintf("writers kept LOCK TABLES waiting for more than %s; try a quieter time", lockWait)
+			result.position.Reason = fmt.Sprintf("writers kept LOCK TABLES waiting for more than %s. Run at a quieter time", lockWait)
 		}
 		return result, err
 	case err != nil:

@@ -45,7 +45,7 @@ func (v *View) positionAt(ctx context.Context, when time.Time) (rowproof.Positio
 	}
 	now := time.Now().Add(skew)
 	if when.After(now) {
-		return rowproof.Position{}, fmt.Errorf("that is in the future, since the server's clock says %s; check the time's zone", now.UTC().Format(time.RFC3339))
+		return rowproof.Position{}, fmt.Errorf("that is in the future, since the server's clock says %s. Check the time's zone", now.UTC().Format(time.RFC3339))
 	}
 	end, err := log.read(ctx, s)
 	if err != nil {
@@ -53,5 +53,6 @@ func (v *View) positionAt(ctx context.Context, when time.Time) (rowproof.Positio
 	}
 	opts := v.past.opts
 	opts.Filtered = log.filters
+	opts.Grantee = log.grantee
 	return rewind.PositionAt(ctx, opts, rewind.Reading{To: logEndOf(end), HasGTIDs: log.gtids}, when, now)
 }

@@ -19,7 +19,7 @@ func ChecksumOne(ctx context.Context, s *conn.Session, name rowproof.TableName, 
 	case err != nil:
 		return rowproof.Summary{}, rowproof.Position{}, err
 	case len(found) == 0:
-		return rowproof.Summary{}, rowproof.Position{}, errors.New("there is no such base table, or the user may not read it")
+		return rowproof.Summary{}, rowproof.Position{}, errors.New("there is no such base table, or the user may not read it. Check the name and the user's grants")
 	case !slices.Contains(found, name):
 		name = found[0] // the server ignores case in names
 	}

@@ -215,7 +215,7 @@ func (t *liveTable) setColumns(rows [][]string, trailing bool) error {
 		t.Columns, t.types = append(t.Columns, column), append(t.types, typ)
 	}
 	if len(t.Columns) == len(t.trailing) {
-		return errors.New("the table has no stored column that the user may read")
+		return errors.New("the table has no stored column that the user may read. Grant SELECT on the whole table")
 	}
 	return nil
 }

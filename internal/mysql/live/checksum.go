@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/base/work"
 	"github.com/rowproof/rowproof/internal/rows"
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
@@ -18,7 +19,11 @@ import (
 	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
 
-var errDeparted = errors.New("cannot rewind it: DDL since the position named it, and it is not there now; if it is of no interest, use --exclude")
+// departedError is for a table that the server may have had at the position.
+func departedError(name rowproof.TableName) error {
+	flag := shell.Word(pattern.Quote(name.Schema) + "." + pattern.Quote(name.Table))
+	return errors.New("cannot rewind it: DDL has dropped or renamed the table since the position. To leave it out: --exclude " + flag)
+}
 
 // Checksum fingerprints the tables of a scope, in a view of its own.
 func Checksum(ctx context.Context, source string, scope rowproof.Scope, opts Options, progress func(rowproof.Progress)) (rowproof.Checksums, error) {
@@ -44,7 +49,7 @@ func Checksum(ctx context.Context, source string, scope rowproof.Scope, opts Opt
 		inScope, _ := pattern.Matcher(pattern.Resolve(scope, present)) // Select has read it
 		for _, name := range view.departed(database, present) {
 			if inScope(name) {
-				result.tallies[name] = &tally{err: errDeparted}
+				result.tallies[name] = &tally{err: departedError(name)}
 			}
 		}
 		return torn, err

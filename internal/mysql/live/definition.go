@@ -31,12 +31,12 @@ func (t *liveTable) createTable() string {
 	return cmp.Or(t.definition.Load(), new(definition)).text
 }
 
-// setDefinition keeps the first answer.
-func (t *liveTable) setDefinition(answer conn.Answer) {
+// setDefinition keeps the first answer. user is needed only if that is a refusal.
+func (t *liveTable) setDefinition(answer conn.Answer, user conn.Grantee) {
 	d := &definition{err: answer.Err}
 	switch {
 	case conn.Denied(d.err):
-		d.err = fmt.Errorf("%w; a grant on single columns may hide others, so GRANT SELECT ON %s", d.err, t.sql())
+		d.err = fmt.Errorf("the user lacks SELECT on the whole table, so some columns may be hidden: %w. %s", d.err, user.Needs("SELECT ON "+t.sql()))
 	case d.err != nil:
 	case len(answer.Rows) != 1 || len(answer.Rows[0]) < 2:
 		d.err = errors.New("SHOW CREATE TABLE returned no definition")
@@ -57,7 +57,11 @@ func define(ctx context.Context, sessions []*conn.Session, tables []*liveTable) 
 		}
 		answers, err := sessions[i].Queries(ctx, queries...)
 		for j, answer := range answers {
-			share[j].setDefinition(answer)
+			var user conn.Grantee
+			if conn.Denied(answer.Err) {
+				user = sessions[i].Grantee(ctx)
+			}
+			share[j].setDefinition(answer, user)
 		}
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/history"
+	"github.com/rowproof/rowproof/internal/mysql/rewind"
 )
 
 // Relate places a recorded position relative to a table's rows. readAt is the
@@ -36,13 +37,13 @@ func (v *View) unloggedDoubt(name rowproof.TableName) *history.Obstacle {
 	switch {
 	case v.log.hasFilter():
 		return history.Blocked(diff.ReasonBinlogFiltered,
-			"binlog_do_db or binlog_ignore_db also keeps DDL on this table out of the binary log, if it is run from a filtered database; remove the filter")
+			"binlog_do_db or binlog_ignore_db may have kept DDL on this table out of the binary log. %s", rewind.RemoveFilter)
 	case v.log.filterHidden && !v.isUnchangedSinceAsked(name):
 		return history.Blocked(diff.ReasonBinlogDenied,
-			"the table may have been written to since, and the user may not see whether the binary log leaves out its database; GRANT REPLICATION CLIENT ON *.*")
+			"%s", v.log.whyFilterHidden())
 	case v.past.window != nil && v.past.window.Strangers():
 		return history.Blocked(diff.ReasonSourceDiverged,
-			"this server has earlier transactions that the position does not name, and they cannot be undone; verify against the server that the position came from")
+			"this server has earlier transactions that the position does not name, and they cannot be undone. Verify against the server that the position came from")
 	}
 	return nil
 }

@@ -108,7 +108,7 @@ func (v *View) findDrift(window *rewind.Growing, t *liveTable) (*rewind.Undo, *h
 	case obstacle != nil:
 		return nil, obstacle
 	case drift == nil:
-		return nil, history.Blocked(diff.ReasonSchemaChanged, "its changes cannot be followed")
+		return nil, history.Blocked(diff.ReasonSchemaChanged, "the table's changes cannot be followed")
 	case drift.Transactions == 0:
 		return nil, nil
 	}
@@ -122,11 +122,11 @@ func (v *View) findDrift(window *rewind.Growing, t *liveTable) (*rewind.Undo, *h
 	default:
 		return drift, nil
 	}
-	return nil, history.Blocked(diff.ReasonSnapshotTooOld, "it has been written to, and %s", why)
+	return nil, history.Blocked(diff.ReasonSnapshotTooOld, "the table was written to, and %s", why)
 }
 
 // lostTo is the error of a table that was changed for good while no read view held it.
 func lostTo(obstacle *history.Obstacle) error {
-	detail := "between two read views, " + obstacle.Detail + "; a longer --max-view-age makes this rarer"
+	detail := "between two read views, " + obstacle.Fact() + ". Run again with a --max-view-age that is longer than the scan"
 	return &TornError{tear{how: "a change cannot be undone"}, &history.Released{Reason: obstacle.Reason, Detail: detail}}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/history"
 )
 
@@ -54,10 +55,11 @@ func (l *serverLog) nodeDoubt(recorded rowproof.Position) *history.Obstacle {
 		return nil
 	case isFromNode(recorded):
 		return history.Blocked(diff.ReasonPositionUnknown,
-			"the position is that of the Galera node %s, and each node numbers its own binary log; verify against that node", recorded.Server)
+			"the position is that of the Galera node %s, and each node numbers its own binary log. Verify against that node", recorded.Server)
 	case l.cluster.ownGTIDs, l.cluster.member && !l.byGTID(recorded):
 		return history.Blocked(diff.ReasonPositionUnknown,
-			"each Galera node numbers its own binary log, and the position does not name this node; if it was read here, say so with --at %s", recorded)
+			"each Galera node numbers its own binary log, and the position does not name this node. If it was read here, say so: --at %s",
+			shell.Word(recorded.String()))
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func checkVisible(ctx context.Context, s *conn.Session, database string, listed 
 			return err
 		}
 		if !everything && reaches(pattern.Unseen) {
-			return fmt.Errorf("%w, since it lacks SELECT ON *.*; name the database in the address, or with --table 'DATABASE.*'", ErrHiddenTables)
+			return fmt.Errorf("%w, since it lacks SELECT ON *.*. Name the database in the address", ErrHiddenTables)
 		}
 		schemas = schemasOf(listed)
 		if everything {
@@ -55,7 +55,8 @@ func checkVisible(ctx context.Context, s *conn.Session, database string, listed 
 			return err
 		}
 		if !whole {
-			return fmt.Errorf("%w, since it lacks SELECT ON %s.*; grant that, or name each table with --table", ErrHiddenTables, sqltext.Name(schema))
+			privilege := "SELECT ON " + sqltext.Name(schema) + ".*"
+			return fmt.Errorf("%w, since it lacks %s. %s", ErrHiddenTables, privilege, s.Grantee(ctx).Needs(privilege))
 		}
 	}
 	return nil
@@ -96,4 +97,12 @@ func schemasOf(tables []rowproof.TableName) []string {
 		schemas = append(schemas, name.Schema)
 	}
 	return slices.Compact(schemas)
+}
+
+// scopeOfGrant names the database of some tables, or all databases if they have several.
+func scopeOfGrant(tables []rowproof.TableName) string {
+	if schemas := schemasOf(tables); len(schemas) == 1 {
+		return sqltext.Name(schemas[0]) + ".*"
+	}
+	return "*.*"
 }

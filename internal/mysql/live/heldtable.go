@@ -56,7 +56,7 @@ func (t heldTable) Describe() rows.Description {
 	d.Evidence.FirstUndone = history.Earlier(undo.First, t.view.past.window.FirstDDL(binlog.Name(t.table.TableName)))
 	d.Spoiled, d.Doubts = undo.Spoiled, undo.Doubts
 	if t.table.present != t.table.TableName {
-		d.Notes = append(d.Notes, "it has since been renamed to "+t.table.present.String())
+		d.Notes = append(d.Notes, "the table has since been renamed to "+t.table.present.String())
 	}
 	if undo.Shape != nil && undo.Shape.Added != nil {
 		d.Added = undo.Shape.Added

@@ -44,7 +44,7 @@ func (l *serverLog) readInFlight(ctx context.Context, s *conn.Session) (f commit
 		return f, err
 	}
 	if len(rows) != 1 {
-		return f, errors.New("the server does not count the commits that are under way; set gtid_mode=ON")
+		return f, errors.New("the server does not count the commits that are under way. Set gtid_mode=ON")
 	}
 	if f.count, err = strconv.Atoi(rows[0][1]); err != nil {
 		return f, fmt.Errorf("read %s: %w", rows[0][0], err)

@@ -30,7 +30,7 @@ func (v *View) open(ctx context.Context, choose func() ([]rowproof.TableName, er
 			return err
 		case sameColumns && (sameNames || try == tries):
 			if !sameNames {
-				v.position = inexactly(v.position, "tables kept coming or going while the snapshot opened")
+				v.position = inexactly(v.position, "tables kept coming or going while the read view opened")
 			}
 			if !sameNames && v.past.asked == nil {
 				v.past.close(ctx)
@@ -38,7 +38,7 @@ func (v *View) open(ctx context.Context, choose func() ([]rowproof.TableName, er
 			v.pool, err = newPool(ctx, v.guard, v.sessions)
 			return err
 		case try == tries:
-			return errors.New("DDL kept changing the tables while the snapshot opened; run again when it is done")
+			return errors.New("DDL kept changing the tables while the read view opened. Run again when the DDL is done")
 		}
 		for _, s := range v.sessions { // inside its snapshot, a session would show the old catalog
 			if err := s.Rollback(ctx); err != nil {
@@ -67,7 +67,7 @@ func (v *View) tryOpen(ctx context.Context, align func(aligner) (alignment, erro
 	}
 	began := time.Now()
 	if v.alignment, err = align(v.newAligner(v.sessions)); err != nil {
-		return false, fmt.Errorf("open the snapshot: %w", err)
+		return false, fmt.Errorf("open the read view: %w", err)
 	}
 	v.opened = time.Now()
 	if err := v.allowForHiddenFilter(ctx, began); err != nil {

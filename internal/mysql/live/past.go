@@ -130,7 +130,7 @@ func (v *View) openWindow(ctx context.Context, a aligner, recorded rowproof.Posi
 		// An exact position that was read here was visible here.
 		if !settled && target.Trust != rewind.Recorded {
 			p.obstacle = history.Blocked(diff.ReasonSourceBehind,
-				"the server has logged a commit that readers cannot see yet, and the position may include it; run again when it has ended")
+				"the server has logged a commit that readers cannot see yet, and the position may include it. Run again when that commit has ended")
 			return nil
 		}
 	}
@@ -208,6 +208,7 @@ func (v *View) readWindow(ctx context.Context, target rewind.Target, end rowproo
 	p := &v.past
 	opts := p.opts
 	opts.FoldNames, opts.Filtered = v.log.foldsNames, v.log.filters
+	opts.Grantee = v.log.grantee
 	if err := v.defineBeforeScans(ctx, v.tablesOf(v.names)); err != nil {
 		return err
 	}
@@ -291,17 +292,17 @@ func (v *View) undo(name rowproof.TableName) (undo *rewind.Undo, covered bool, o
 	case obstacle != nil || t == nil:
 		return nil, obstacle == nil, obstacle
 	case undo == nil:
-		return nil, false, history.Blocked(diff.ReasonSchemaChanged, "DDL changed the table while the binary log was read; run again")
+		return nil, false, history.Blocked(diff.ReasonSchemaChanged, "DDL changed the table while the binary log was read. Run again")
 	case t.merged || t.volatile():
 		return nil, false, t.untraced()
 	case len(undo.Key) == 0 && undo.Transactions > 0 && !p.still && !v.placed.covers(t):
-		return nil, false, history.Blocked(diff.ReasonKeylessTable, "a table without a unique NOT NULL key is rewound only from an exact position, and %s; or add a key", v.position.Reason)
+		return nil, false, history.Blocked(diff.ReasonKeylessTable, "the table has no unique NOT NULL key, so it is rewound only from an exact position, and %s", v.position.Reason)
 	}
 	return undo, true, nil
 }
 
 func (t *liveTable) untraced() *history.Obstacle {
-	return history.Blocked(diff.ReasonNonTransactional, "the rows of this %s table can change without the binary log naming it; convert it to InnoDB", t.engine)
+	return history.Blocked(diff.ReasonNonTransactional, "the rows of this %s table can change without the binary log naming it. Convert it to InnoDB%s", t.engine, history.ThenNewBaseline)
 }
 
 // checkReached fails unless the view is at the position that was asked for.
@@ -314,9 +315,9 @@ func (v *View) checkReached() error {
 	case cmp.Or(v.past.obstacle, v.log.blind) != nil:
 		why = cmp.Or(v.past.obstacle, v.log.blind).Detail
 	case relation == history.Ahead:
-		why = fmt.Sprintf("the server has yet to reach it, and is at %s; --wait waits for a replica", v.position)
+		why = fmt.Sprintf("the server has yet to reach it, and is at %s. To wait for it: --wait %s", v.position, history.LongerWait(v.past.asked.Wait))
 	default:
-		why = fmt.Sprintf("it is not in the history of this server, which is at %s", v.position)
+		why = fmt.Sprintf("it is not in the history of this server, which is at %s. Use the server that the position came from", v.position)
 	}
 	return errors.New("cannot rewind to " + recorded.String() + ": " + why)
 }

@@ -234,9 +234,9 @@ func (l *serverLog) whyNotPast(horizon, now rowproof.Position) *history.Obstacle
 	case history.Same, history.Past:
 		return nil
 	case history.Ahead:
-		return history.Blocked(diff.ReasonSourceBehind, "the source has yet to reach %s, and is at %s", horizon, now)
+		return history.Blocked(diff.ReasonSourceBehind, "the server has yet to reach %s, and is at %s. Run again when it has", horizon, now)
 	}
-	return history.Blocked(diff.ReasonPositionUnknown, "%s is not in the history of this server, which is at %s", horizon, now)
+	return history.Blocked(diff.ReasonPositionUnknown, "%s is not in the history of this server, which is at %s. Give a position of this server", horizon, now)
 }
 
 // newIsLater returns a test of whether the view's rows lack a transaction.
@@ -256,6 +256,7 @@ func (p *pastLog) read(ctx context.Context, reading rewind.Reading, witnesses ro
 	v := p.view
 	opts := v.past.opts
 	opts.FoldNames, opts.Filtered = v.log.foldsNames, v.log.filters
+	opts.Grantee = v.log.grantee
 	opts.Stored, opts.Weigh = p.stored, v.weigh
 	reading.HasGTIDs = v.log.gtids
 	reading.Witnesses = make(map[binlog.Name]rows.Witness)
@@ -301,7 +302,7 @@ func (v *View) whyUnchronicled(name rowproof.TableName) *history.Obstacle {
 	case t.merged || t.volatile():
 		return t.untraced()
 	case t.shapeThen != nil || t.present != name:
-		return history.Blocked(diff.ReasonSchemaChanged, "DDL has changed it since the position")
+		return history.Blocked(diff.ReasonSchemaChanged, "DDL has changed the table since the position. %s", history.NewBaseline)
 	}
 	return nil
 }

@@ -86,7 +86,7 @@ func (p *pool) withPin(ctx context.Context, pinned *pin, f task) error {
 // for the whole run; MariaDB keeps it. It fails if the transaction is gone.
 func leaveTable(ctx context.Context, s *conn.Session) error {
 	if err := s.Exec(ctx, toSavepoint); err != nil {
-		return cmp.Or(ctx.Err(), fmt.Errorf("the snapshot was lost: %w", err))
+		return cmp.Or(ctx.Err(), fmt.Errorf("the read view was lost: %w", err))
 	}
 	return nil
 }
@@ -140,7 +140,7 @@ func (p *pool) acquire(ctx context.Context, pinned *pin) (*conn.Session, error) 
 		returned, possible := p.returned, slices.ContainsFunc(p.alive, fits)
 		p.mu.Unlock()
 		if !possible {
-			return nil, errors.New("the connection to the server was lost, and the snapshot with it")
+			return nil, errors.New("the connection to the server was lost, and the read view with it. Run again")
 		}
 		select {
 		case <-returned:

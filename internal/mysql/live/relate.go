@@ -27,7 +27,7 @@ func (v *View) Position() rowproof.Position {
 	}
 	p := v.position
 	if obstacle := v.past.obstacle; obstacle != nil && v.past.asked == nil && !p.Exact {
-		p.Reason += "; nor can it be rewound: " + obstacle.Detail
+		p.Reason = history.Obstacle{Detail: p.Reason}.Fact() + ", and the tables cannot be rewound: " + obstacle.Detail
 	}
 	return p
 }
@@ -66,7 +66,7 @@ func (v *View) positionOf(ctx context.Context, t *liveTable) (rowproof.Position,
 			return p, err
 		}
 		if !t.transactional() {
-			p = inexactly(p, fmt.Sprintf("%s keeps no snapshot, and the server was written to during the scan", t.engine))
+			p = inexactly(p, fmt.Sprintf("%s has no read view, and the server was written to during the scan", t.engine))
 		}
 	}
 	var found tear
@@ -171,7 +171,7 @@ func (v *View) relate(ctx context.Context, recorded rowproof.Position, name rowp
 			relation = history.Past
 		case history.Absent, history.Unrelated:
 			if !heldStill {
-				return history.Unknown, history.Obstacle{Detail: "the snapshot on the server did not hold this table still"}, nil
+				return history.Unknown, history.Obstacle{Detail: "the server's read view did not hold this table still. Run again when nothing writes to the table"}, nil
 			}
 		}
 	}
@@ -219,13 +219,14 @@ func (v *View) whyUnknown(recorded rowproof.Position) history.Obstacle {
 	if v.log.blind != nil {
 		return *v.log.blind
 	}
-	return history.Obstacle{Detail: fmt.Sprintf("the position (%s) cannot be placed in the history of this server, which is at %s", recorded, v.position)}
+	return history.Obstacle{Detail: fmt.Sprintf("the position (%s) cannot be placed in the history of this server, which is at %s. Use the server that the position came from",
+		recorded, v.position)}
 }
 
 // disturbed is the obstacle for a table that changed under its scan.
 func disturbed(t *liveTable, at *rowproof.Position) history.Obstacle {
 	if t.transactional() {
-		return history.Obstacle{Reason: diff.ReasonSchemaChanged, Detail: at.Reason + "; run again"}
+		return history.Obstacle{Reason: diff.ReasonSchemaChanged, Detail: at.Reason + ". Run again"}
 	}
-	return history.Obstacle{Reason: diff.ReasonNonTransactional, Detail: at.Reason + "; run when nothing writes, or convert it to InnoDB"}
+	return history.Obstacle{Reason: diff.ReasonNonTransactional, Detail: at.Reason + ". Run again when nothing writes to the server"}
 }

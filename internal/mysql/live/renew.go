@@ -102,7 +102,7 @@ func (v *View) whyOneView(from gtid.Coordinate) string {
 	case obstacle != nil:
 		return obstacle.Detail
 	case v.log.hasFilter():
-		return "binlog_do_db or binlog_ignore_db can keep changes out of the binary log; remove the filter"
+		return "binlog_do_db or binlog_ignore_db can keep changes out of the binary log. Remove that filter"
 	case from.File == "":
 		return v.position.Reason
 	}

@@ -44,7 +44,7 @@ func TestAForeignKeyThatAnAncestorGetsDuringTheScanCounts(t *testing.T) {
 		if s.Name == "mysql96" { // it logs cascades
 			awaitRenewal(t, view)
 		} else {
-			told.await(t, "a new foreign key cascades into it")
+			told.await(t, "a new foreign key cascades into the table")
 		}
 		assert.Equal(t, want, contents(t, view))
 	})

@@ -90,7 +90,7 @@ func (r *renewer) readLog(ctx context.Context, s *conn.Session, patience time.Du
 	defer cancel()
 	err = r.window.Extend(reading, gtid.Coordinate{File: file, Offset: offset})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return errors.New("the binary log grows too fast to be read beside the rows; raise --max-rate, if it is set")
+		return errors.New("the binary log grows too fast to be read beside the rows. Raise --max-rate, if it is set")
 	}
 	return err
 }
@@ -99,6 +99,7 @@ func (r *renewer) openWindow(ctx context.Context) error {
 	v := r.view
 	opts := v.past.opts
 	opts.FoldNames, opts.Filtered = v.log.foldsNames, v.log.filters
+	opts.Grantee = v.log.grantee
 	opts.Memory = cmp.Or(opts.Memory, spill.DefaultMemory) / driftShare
 	opts.Pause = func(ctx context.Context) error {
 		if r.opened.IsZero() {

@@ -127,7 +127,7 @@ func (v *View) readWhole(ctx context.Context, source string, opts Options, all [
 		readings++
 		if readings == mostReadings || freshStarts == mostReadings {
 			for name, err := range torn {
-				torn[name] = fmt.Errorf("it was read %d times, and each reading was cut short (%w); run again when the DDL is done", mostReadings, err)
+				torn[name] = fmt.Errorf("the table was read %d times, and each reading was cut short (%w). Run again when the DDL is done", mostReadings, err)
 			}
 			return torn, nil
 		}

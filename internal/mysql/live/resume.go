@@ -54,7 +54,7 @@ func (v *View) WhyNotAt(ctx context.Context) (string, error) {
 	}
 	// These pass, or a grant mends them, while the log still has the position.
 	if o := v.past.obstacle; o != nil && (o.Reason == diff.ReasonBinlogDenied || o.Reason == diff.ReasonBinlogUnreadable) {
-		return "", fmt.Errorf("cannot resume: %s; without --resume, the snapshot starts over", o.Detail)
+		return "", fmt.Errorf("cannot resume yet: %s", o.Detail)
 	}
 	if err := v.checkReached(); err != nil {
 		return err.Error(), nil //nolint:nilerr // it is the answer

@@ -197,7 +197,7 @@ func TestRewindingLabelsThatTheCatalogCannotSpell(t *testing.T) {
 		at := requireRewinds(t, s.URL(db), 0, func() { s.Exec(t, "DELETE FROM "+db+".t WHERE id <= 3") })
 		s.Exec(t, "DELETE FROM "+db+".t")
 		_, err := consistency.Checksum(t.Context(), s.URL(db), consistency.Options{At: &at})
-		require.ErrorContains(t, err, "binlog_row_metadata=FULL", "no row has the labels now")
+		require.ErrorContains(t, err, "binlog_row_metadata = FULL", "no row has the labels now")
 
 		s.SkipOn57(t, "binlog_row_metadata")
 		s.Global(t, "binlog_row_metadata", "'FULL'")
@@ -330,7 +330,7 @@ func TestOnABusyServerOnlyATableThatCannotBeRewoundIsInexact(t *testing.T) {
 		own := result.Tables[1].Position
 		require.NotNil(t, own)
 		assert.False(t, own.Exact)
-		assert.Contains(t, own.Reason, "without a unique NOT NULL key")
+		assert.Contains(t, own.Reason, "no unique NOT NULL key")
 	})
 }
 

@@ -27,6 +27,8 @@ type serverLog struct {
 	anonymousFile string
 	// awaitedXACommits is the count of XA COMMITs that had begun when they were last awaited.
 	awaitedXACommits string
+	// grantee is the user's account, for the advice to grant it more.
+	grantee conn.Grantee
 	// statusQuery reads the log's end. It is empty if the user may not.
 	statusQuery string
 	// blind is why an unchanged position would prove nothing.
@@ -66,7 +68,7 @@ func inspectLog(ctx context.Context, s *conn.Session, schemas []string) (*server
 	}
 	l.inspectCluster(variables, s.MariaDB)
 	if variables["log_bin"] != "ON" {
-		l.blind = history.Blocked(diff.ReasonBinlogOff, "the server keeps no binary log; start it with log_bin")
+		l.blind = history.Blocked(diff.ReasonBinlogOff, "the server keeps no binary log. Restart it with log_bin%s", history.ThenNewBaseline)
 		return l, nil
 	}
 	if err := l.inspectHistory(ctx, s, variables); err != nil {
@@ -82,17 +84,18 @@ func inspectLog(ctx context.Context, s *conn.Session, schemas []string) (*server
 	}
 	if !l.gtids && l.statusQuery == "" {
 		l.blind = history.Blocked(diff.ReasonBinlogDenied,
-			"gtid_mode is not ON and the user may not read the binary log's position; set gtid_mode=ON, or GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.*")
+			"gtid_mode is not ON and the user may not read the binary log's position. %s", l.grantee.Needs(rewind.Privileges))
 	}
 	return l, nil
 }
 
 func (l *serverLog) inspectHistory(ctx context.Context, s *conn.Session, variables map[string]string) error {
 	if !s.MariaDB {
-		executed, err := s.Values(ctx, "@@global.gtid_executed")
+		executed, err := s.Values(ctx, "@@global.gtid_executed", "CURRENT_USER()")
 		if err != nil {
 			return err
 		}
+		l.grantee = conn.ParseGrantee(executed[1])
 		l.seen = executed[0] + "," + l.server + ":1"
 		if variables["log_slave_updates"] == "ON" || variables["log_replica_updates"] == "ON" {
 			return nil
@@ -110,10 +113,11 @@ func (l *serverLog) inspectHistory(ctx context.Context, s *conn.Session, variabl
 		}
 		return nil
 	}
-	state, err := s.Values(ctx, "@@global.gtid_binlog_state", "@@global.gtid_slave_pos")
+	state, err := s.Values(ctx, "@@global.gtid_binlog_state", "@@global.gtid_slave_pos", "CURRENT_USER()")
 	if err != nil {
 		return err
 	}
+	l.grantee = conn.ParseGrantee(state[2])
 	l.seen = state[0] + "," + state[1]
 	if applies := state[1] != "" || variables["wsrep_on"] == "ON"; applies && variables["log_slave_updates"] != "ON" {
 		l.blind = unlogged("log_slave_updates")
@@ -130,15 +134,21 @@ func ReplicaLogSetting(variables map[string]string) string {
 }
 
 func unlogged(setting string) *history.Obstacle {
-	return history.Blocked(diff.ReasonBinlogIncomplete, "the server applies changes from another without logging them; set %s=ON", setting)
+	return history.Blocked(diff.ReasonBinlogIncomplete, "the server applies changes from another without logging them. Restart it with %s=ON%s", setting, history.ThenNewBaseline)
 }
 
 // filtered is the obstacle for a database that the log leaves out.
 func (l *serverLog) filtered(schema string) *history.Obstacle {
 	if l.filterHidden {
-		return history.Blocked(diff.ReasonBinlogFiltered, "%s is written to with no trace in the binary log; remove binlog_do_db, binlog_ignore_db or sql_log_bin=0", schema)
+		return history.Blocked(diff.ReasonBinlogFiltered, "%s is written to with no trace in the binary log, under a filter or sql_log_bin=0. Have the server log those writes%s",
+			schema, history.ThenNewBaseline)
 	}
-	return history.Blocked(diff.ReasonBinlogFiltered, "binlog_do_db or binlog_ignore_db keeps %s out of the binary log; remove the filter", schema)
+	return history.Blocked(diff.ReasonBinlogFiltered, "binlog_do_db or binlog_ignore_db keeps %s out of the binary log. %s", schema, rewind.RemoveFilter)
+}
+
+// whyFilterHidden is for a user who cannot list the log's filters.
+func (l *serverLog) whyFilterHidden() string {
+	return "the user may not see whether the binary log leaves out this table's database. " + l.grantee.Needs("REPLICATION CLIENT ON *.*")
 }
 
 // needsGTIDs reports whether the server gives no exact position for want of them.
@@ -148,9 +158,9 @@ func (l *serverLog) needsGTIDs() bool { return !l.gtids && l.cluster.member }
 // whyUnsettled is for a server without GTIDs whose log's end is not known to be visible.
 func (l *serverLog) whyUnsettled() string {
 	if !l.ordersCommits {
-		return "binlog_order_commits=OFF hides which commits have ended unless gtid_mode is ON"
+		return "binlog_order_commits=OFF hides which commits have ended. Set gtid_mode=ON"
 	}
-	return "a commit was logged and was not seen to end"
+	return "a commit was logged and was not seen to end. Run again"
 }
 
 func (l *serverLog) hasFilter() bool { return len(l.logged)+len(l.ignored) > 0 }
@@ -167,7 +177,7 @@ func (l *serverLog) filters(schema string) bool {
 // obstacle says why no table of this server can be rewound, as far as its settings show.
 func (l *serverLog) obstacle() *history.Obstacle {
 	if l.blind == nil && l.statusQuery == "" {
-		return rewind.Denied()
+		return rewind.Denied(l.grantee)
 	}
 	return cmp.Or(l.blind, l.unlogged)
 }

@@ -110,7 +110,7 @@ func (v heldView) ConfirmAbsent(ctx context.Context, name rowproof.TableName) er
 	}
 	lacks, err := v.lacks(ctx, name)
 	if err == nil && !lacks {
-		err = fmt.Errorf("the %s has %s, but did not list it as a base table; name its database in the address, or use --exclude", v.source.called, name)
+		err = fmt.Errorf("the %s has %s, but did not list it as a base table. Name its database in the address", v.source.called, name)
 	}
 	return err
 }

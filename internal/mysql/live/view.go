@@ -335,7 +335,7 @@ func (v *View) lacks(ctx context.Context, name rowproof.TableName) (lacks bool, 
 	err = v.pool.with(ctx, func(ctx context.Context, s *conn.Session) error {
 		rows, err := s.Query(ctx, "SHOW CREATE TABLE "+sqltext.Table(name.Schema, name.Table))
 		if conn.Denied(err) {
-			return fmt.Errorf("%w; GRANT SELECT on the table, or exclude it", err)
+			return fmt.Errorf("%w. %s", err, s.Grantee(ctx).Needs("SELECT ON "+sqltext.Table(name.Schema, name.Table)))
 		}
 		isView := len(rows) == 1 && len(rows[0]) > 2
 		if lacks = isView || conn.Missing(err); lacks {

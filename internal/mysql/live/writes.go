@@ -173,9 +173,9 @@ func (w *loggedWrites) Table(name rowproof.TableName) (columns []string, written
 	case w.unknown != nil:
 		return nil, nil, w.unknown
 	case w.log.filters(name.Schema): // its writes move no position
-		return nil, nil, errors.New(w.log.filtered(name.Schema).Detail)
+		return nil, nil, errors.New(w.log.filtered(name.Schema).Fact())
 	case w.log.filterHidden:
-		return nil, nil, errors.New("the user may not see whether the binary log leaves out its database; GRANT REPLICATION CLIENT ON *.*")
+		return nil, nil, errors.New(w.log.whyFilterHidden())
 	case w.view == nil:
 		return nil, nil, nil
 	}

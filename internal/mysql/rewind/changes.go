@@ -56,7 +56,7 @@ func (c *chronicler) Rows(event *binlog.Rows) error {
 		return nil
 	}
 	if t.Versioned {
-		c.block(t, history.Blocked(diff.ReasonBinlogUnreadable, "the table is system-versioned, and rowproof cannot read its changes"))
+		c.block(t, history.Blocked(diff.ReasonBinlogUnreadable, versioned))
 		return c.err
 	}
 	for event.Next() && c.err == nil {
@@ -94,11 +94,11 @@ func (c *chronicler) hold(t *witnessed, event *binlog.Rows) *history.Obstacle {
 			continue
 		}
 		if !v.has(&t.needed) {
-			return partialImage(event.At)
+			return partialImage(event)
 		}
 		flags |= withUnknown
 		if t.chapter.Partial == nil {
-			t.chapter.Partial = partialImage(event.At)
+			t.chapter.Partial = partialImage(event)
 		}
 	}
 
@@ -208,7 +208,7 @@ func (c *chronicler) followTransaction(s *binlog.Statement) {
 	case binlog.CommitXA:
 		changes, whole := h.prepared[s.Name]
 		if !whole {
-			keep(&c.all, diff.ReasonXATransaction, "the rows of the XA transaction that commits at %s are too many, or are not in the binary log; %s", s.At, newBaseline)
+			keep(&c.all, diff.ReasonXATransaction, "the rows of the XA transaction that commits at %s are too many, or are not in the binary log. %s", s.At, newBaseline)
 		}
 		c.pass(changes)
 		delete(h.prepared, s.Name)

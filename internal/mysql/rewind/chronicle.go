@@ -115,7 +115,7 @@ func (c *Chronicle) skipFile(ctx context.Context, end End) error {
 		}
 		c.tape.earlier = earlier.String()
 	}
-	c.all = history.Blocked(diff.ReasonBinlogPurged, "the server will not send its binary log from %s, as after a change of gtid_mode; %s", refused, newBaseline)
+	c.all = history.Blocked(diff.ReasonBinlogPurged, "the server will not send its binary log from %s, as after a change of gtid_mode. %s", refused, newBaseline)
 	c.blockAllIfBlocked()
 
 	w.reader.Close()
@@ -137,7 +137,8 @@ func (c *Chronicle) conclude() {
 			continue
 		case c.IsOldest() && !chapter.Made && chapter.Obstacle == nil:
 			chapter.Obstacle = history.Blocked(diff.ReasonBinlogPurged,
-				"the binary log goes back only to %s; check sooner, or raise binlog_expire_logs_seconds", c.divider.began.UTC().Format(time.RFC3339))
+				"the binary log goes back only to %s. Raise binlog_expire_logs_seconds, so that later checks can look further back",
+				c.divider.began.UTC().Format(time.RFC3339))
 		}
 		if t.watched != nil && t.family.Obstacle() != nil {
 			chapter.Doubts = []rows.Doubt{c.graph.Doubt(t.family)}
@@ -207,7 +208,7 @@ func PositionAt(ctx context.Context, opts Options, reading Reading, when, now ti
 	case c.window.all != nil:
 		return rowproof.Position{}, errors.New(c.window.all.Detail)
 	case c.IsOldest():
-		return rowproof.Position{}, errors.New("the binary log goes back only to " + c.divider.began.UTC().Format(time.RFC3339))
+		return rowproof.Position{}, errors.New("the binary log goes back only to " + c.divider.began.UTC().Format(time.RFC3339) + ". Give a later time")
 	}
 	return c.PositionBefore(0)
 }

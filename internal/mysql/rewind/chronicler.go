@@ -286,5 +286,5 @@ func (c *chronicler) spares(t *watched, s *binlog.Statement) bool {
 }
 
 func rolledBackLate(at gtid.Coordinate) *history.Obstacle {
-	return history.Blocked(diff.ReasonBinlogUnreadable, "the transaction at %s logged more than %d MiB of rows that did not take effect there; %s", at, mostHeld>>20, newBaseline)
+	return history.Blocked(diff.ReasonBinlogUnreadable, "the transaction at %s logged more than %d MiB of rows that did not take effect there. %s", at, mostHeld>>20, newBaseline)
 }

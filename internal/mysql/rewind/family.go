@@ -162,7 +162,7 @@ func (r *recorder) traceCascades() {
 	for name, unwatched := range r.unwatched {
 		if r.mayCascade {
 			unwatched.Unlogged = history.Blocked(diff.ReasonUnloggedCascade,
-				"a new foreign key cascades into it from %s, and rows were deleted or updated; %s", name, history.NewBaseline)
+				"a new foreign key cascades into the table from %s, and rows were deleted or updated. %s", name, history.NewBaseline)
 		}
 	}
 	r.graph.Trace()
@@ -172,7 +172,7 @@ func (r *recorder) traceCascades() {
 func (r *recorder) whyUnlogged(t *watched) *history.Obstacle {
 	if slices.ContainsFunc(t.schemas, r.opts.Filtered) || r.opts.Filtered(t.Schema) {
 		return history.Blocked(diff.ReasonBinlogFiltered,
-			"foreign keys cascade into it from %s, which binlog_do_db or binlog_ignore_db keeps out of the binary log; remove the filter", t)
+			"foreign keys cascade into the table from %s, which binlog_do_db or binlog_ignore_db keeps out of the binary log. %s", t, RemoveFilter)
 	}
 	switch obstacle := r.schemaObstacle(t); {
 	case obstacle != nil || !r.mayCascade:

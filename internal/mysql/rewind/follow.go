@@ -54,7 +54,7 @@ func (t *watched) isAsListed() bool {
 }
 
 func namedBy(s *binlog.Statement) *history.Obstacle {
-	return history.Blocked(diff.ReasonSchemaChanged, "it was named by the %s at %s; %s", s.Verb, s.At, newBaseline)
+	return history.Blocked(diff.ReasonSchemaChanged, "the table was named by the %s at %s. %s", s.Verb, s.At, newBaseline)
 }
 
 func (r *recorder) noteDDL(s *binlog.Statement) {
@@ -117,7 +117,7 @@ func (r *recorder) follow(tables []*watched, s *binlog.Statement, obstacle *hist
 			r.bind(t)
 		} else if s.Relinks {
 			keep(&t.relinked, diff.ReasonUnloggedCascade,
-				"foreign keys cascade into it from %s, which the %s at %s changed, and rows were deleted or updated; %s", t, s.Verb, s.At, newBaseline)
+				"foreign keys cascade into the table from %s, which the %s at %s changed, and rows were deleted or updated. %s", t, s.Verb, s.At, newBaseline)
 		}
 	}
 }
@@ -128,7 +128,7 @@ func (r *recorder) noteNamed(name binlog.Name, created bool, obstacle *history.O
 		return
 	}
 	if len(r.named) >= mostNamed {
-		keep(&r.unnamed, diff.ReasonSchemaChanged, "DDL named too many tables to rule this one out; verify sooner")
+		keep(&r.unnamed, diff.ReasonSchemaChanged, "DDL named too many tables to rule this one out. %s", newBaseline)
 		return
 	}
 	r.named[name] = obstacle
@@ -196,11 +196,11 @@ func (w *Window) Check(name binlog.Name, now *Table) {
 	case now == nil, t.named != nil && w.fold(now.Name) != t.loggedAs:
 		t.obstacle = t.named
 	case !t.recorded && !slices.Equal(t.Columns, now.Columns):
-		keep(&t.obstacle, diff.ReasonSchemaChanged, "DDL changed the table while the binary log was read; run again")
+		keep(&t.obstacle, diff.ReasonSchemaChanged, "DDL changed the table while the binary log was read. Run again")
 	case !t.recorded:
 	case !t.lineage.Agrees(now.listed()) || !t.keepsIdentity(now):
 		keep(&t.obstacle, diff.ReasonSchemaChanged,
-			"the DDL in the binary log does not lead to the columns and the key that it has; run again if DDL has just run, and otherwise %s", newBaseline)
+			"the DDL in the binary log does not lead to the columns and the key that the table has. %s", newBaseline)
 	default:
 		t.undo.describe(t.lineage, now)
 	}

@@ -66,7 +66,7 @@ func (g *Growing) Extend(ctx context.Context, end gtid.Coordinate) (err error) {
 	switch {
 	case w.all != nil:
 	case end.Compare(g.end) < 0:
-		err = halt(diff.ReasonSourceDiverged, "the server's binary log was reset during the scan; run again")
+		err = halt(diff.ReasonSourceDiverged, "the server's binary log was reset during the scan. Run again")
 	default:
 		err = w.readRest(ctx, End{At: end})
 	}

@@ -133,7 +133,7 @@ func (t *watched) bindIdentity() {
 		parsed := was.Parsed()
 		byStoredBits := !u.keyless && !c.isFloat && parsed.MayPrintAlike(was.Type)
 		if c.unread || byStoredBits && !lineage.ReadsAlike(was, t.lineage.Now.Columns[c.index]) {
-			keep(&t.obstacle, diff.ReasonSchemaChanged, "DDL changed column %s, which is needed to tell its rows apart; %s", was.Name, newBaseline)
+			keep(&t.obstacle, diff.ReasonSchemaChanged, "DDL changed column %s, which is needed to tell the table's rows apart. %s", was.Name, newBaseline)
 			return
 		}
 		if byStoredBits {

@@ -202,7 +202,7 @@ func (r *recorder) Rows(rows *binlog.Rows) error {
 	journaled := r.needsJournal(t, rows)
 
 	if r.needsRecords(t) && t.Versioned {
-		keep(&t.obstacle, diff.ReasonBinlogUnreadable, "the table is system-versioned, and rowproof cannot read its changes; verify when it has not changed")
+		keep(&t.obstacle, diff.ReasonBinlogUnreadable, versioned)
 	}
 	recording := r.needsRecords(t)
 	if recording && !r.late {
@@ -267,11 +267,11 @@ func (t *watched) blockAsUnreadable(at gtid.Coordinate, err error) {
 func unreadable(at gtid.Coordinate, err error) *history.Obstacle {
 	switch {
 	case errors.Is(err, binlog.ErrOtherColumns):
-		return history.Blocked(diff.ReasonSchemaChanged, "at %s, %v; %s", at, err, newBaseline)
+		return history.Blocked(diff.ReasonSchemaChanged, "at %s, %v. %s", at, err, newBaseline)
 	case errors.Is(err, binlog.ErrLabel):
-		return history.Blocked(diff.ReasonBinlogUnreadable, "at %s, %v; set binlog_row_metadata=FULL", at, err)
+		return history.Blocked(diff.ReasonBinlogUnreadable, "at %s, %v. Run SET GLOBAL binlog_row_metadata = FULL%s", at, err, thenNewBaseline)
 	}
-	return history.Blocked(diff.ReasonBinlogUnreadable, "at %s, %v; if the table is very old, ALTER TABLE ... FORCE renews its formats", at, err)
+	return history.Blocked(diff.ReasonBinlogUnreadable, "at %s, %v. If the table is very old, rebuild it with ALTER TABLE ... FORCE%s", at, err, thenNewBaseline)
 }
 
 // recordChange records the versions that one row's change replaced. Only a fault of the store is an error.
@@ -284,7 +284,7 @@ func (r *recorder) recordChange(t *watched, rows *binlog.Rows) error {
 		needed = &t.identity
 	}
 	if hasBefore && !before(rows).has(needed) || hasAfter && !after(rows).has(&t.identity) {
-		t.obstacle = partialImage(rows.At)
+		t.obstacle = partialImage(rows)
 		return nil
 	}
 	if hasBefore {
@@ -298,9 +298,13 @@ func (r *recorder) recordChange(t *watched, rows *binlog.Rows) error {
 	return nil
 }
 
-func partialImage(at gtid.Coordinate) *history.Obstacle {
+func partialImage(rows *binlog.Rows) *history.Obstacle {
+	setting := "binlog_row_image = FULL"
+	if rows.HasPartialJSON() {
+		setting = "binlog_row_value_options = DEFAULT"
+	}
 	return history.Blocked(diff.ReasonPartialRowImage,
-		"at %s the log holds only part of a row; set binlog_row_image=FULL and no binlog_row_value_options, for every session", at)
+		"at %s the binary log holds only part of a row. Have every session log whole rows (SET GLOBAL %s)%s", rows.At, setting, thenNewBaseline)
 }
 
 // makesKey reports whether a change leaves a row under a key that was free. Without a key, each row that it leaves is new.
@@ -328,7 +332,7 @@ func (r *recorder) recordVersion(t *watched, rows *binlog.Rows, row version, kin
 		return records.Add(key, overlay.Absent, nil)
 	}
 	if !row.has(&t.stored) {
-		t.noteLacking(row, rows.At)
+		t.noteLacking(row, rows)
 	}
 	r.image = t.stored.appendFloats(r.image[:0], row)
 	if r.image, err = t.stored.appendText(r.image, row); err != nil {
@@ -338,9 +342,9 @@ func (r *recorder) recordVersion(t *watched, rows *binlog.Rows, row version, kin
 	return records.Add(key, overlay.Present, r.image)
 }
 
-func (t *watched) noteLacking(row version, at gtid.Coordinate) {
+func (t *watched) noteLacking(row version, rows *binlog.Rows) {
 	if t.partial == nil {
-		t.partial = partialImage(at)
+		t.partial = partialImage(rows)
 	}
 	for i, c := range t.stored.all {
 		t.lacking[i] = t.lacking[i] || row.lacks(c)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/history"
 	"github.com/rowproof/rowproof/internal/history/gtid"
 	"github.com/rowproof/rowproof/internal/mysql/binlog"
@@ -146,7 +147,7 @@ func (d *divider) checkHistory(b binlog.Boundary, included bool) error {
 }
 
 func logWasReset() error {
-	return halt(diff.ReasonSourceDiverged, "the server's binary log is not the one that the position was read from, so it has been reset or restored; take a new baseline")
+	return halt(diff.ReasonSourceDiverged, "the server's binary log has been reset or restored since the position was read. %s", newBaseline)
 }
 
 func (d *divider) precedesOffset(b binlog.Boundary) (bool, error) {
@@ -190,7 +191,7 @@ func (d *divider) passed() bool {
 // checkEnd is called at the log's end, by which the target must have been met.
 func (d *divider) checkEnd(end gtid.Coordinate) error {
 	for _, head := range d.pending {
-		return halt(diff.ReasonSourceDiverged, "the server's binary log does not hold the position's transaction %d of %s; use the server that wrote it", head.Number, head.Stream)
+		return halt(diff.ReasonSourceDiverged, "the server's binary log does not hold the position's transaction %d of %s. Use the server that wrote it", head.Number, head.Stream)
 	}
 	if d.isTimed() {
 		return nil
@@ -223,16 +224,16 @@ func (d *divider) notABoundary() error {
 	case Fresh:
 		reason = diff.ReasonBinlogUnreadable
 	}
-	return halt(reason, "no transaction begins or ends at %s in this server's binary log; an offset holds only for the server that it was read from", d.At)
+	return halt(reason, "no transaction begins or ends at %s in this server's binary log. Use the server that the offset was read from", d.At)
 }
 
 func (d *divider) wrongTime(logged time.Time) error {
-	return halt(diff.ReasonPositionUnknown, "this server's binary log passed %s at about %s, and the dump is from %s; if it is this server's, say so with --at %[1]s",
-		d.At, logged.UTC().Format(time.RFC3339), d.Time.UTC().Format(time.RFC3339))
+	return halt(diff.ReasonPositionUnknown, "this server's binary log passed %s at about %s, and the dump is from %s. If the dump is this server's, say so: --at %s",
+		d.At, logged.UTC().Format(time.RFC3339), d.Time.UTC().Format(time.RFC3339), shell.Word(d.At.String()))
 }
 
 func logPurged() error {
-	return halt(diff.ReasonBinlogPurged, "the binary log does not go back to the position; verify sooner, or raise binlog_expire_logs_seconds")
+	return halt(diff.ReasonBinlogPurged, "the binary log does not go back to the position. %s", keepLogLonger)
 }
 
 // divide finds where to read from. With hinted, it relies on the target's

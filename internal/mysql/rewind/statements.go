@@ -28,7 +28,7 @@ type obstacles struct {
 	systemWrites map[binlog.Name]*history.Obstacle
 }
 
-const useRows = "set binlog_format=ROW for every session, if it is not"
+const useRows = "Have every session log rows (SET GLOBAL binlog_format = ROW)" + thenNewBaseline
 
 // Statement implements [binlog.Handler].
 func (r *recorder) Statement(s *binlog.Statement) {
@@ -53,7 +53,7 @@ func (r *recorder) Statement(s *binlog.Statement) {
 	case binlog.ChangeRows:
 		r.noteWriteWithoutRows(s)
 	default:
-		keep(&r.all, diff.ReasonStatementLogged, "rowproof cannot tell which tables the %s statement at %s changed; if it changes rows, %s", s.Verb, s.At, useRows)
+		keep(&r.all, diff.ReasonStatementLogged, "rowproof cannot tell which tables the %s statement at %s changed. %s", s.Verb, s.At, useRows)
 	}
 }
 
@@ -69,7 +69,7 @@ func (r *recorder) setSavepoint(name string) {
 
 func (r *recorder) rollBackToSavepoint(s *binlog.Statement) {
 	if r.accented || !mysqltext.IsASCII(s.Name) {
-		keep(&r.all, diff.ReasonBinlogUnreadable, "rowproof cannot tell which savepoint the ROLLBACK at %s means; name savepoints in ASCII", s.At)
+		keep(&r.all, diff.ReasonBinlogUnreadable, "rowproof cannot tell which savepoint the ROLLBACK at %s means. Name savepoints in ASCII%s", s.At, thenNewBaseline)
 	}
 	from, known := r.savepoints[strings.ToLower(s.Name)]
 	if !known { // it was set before the transaction logged anything
@@ -85,7 +85,7 @@ func (r *recorder) endXA(s *binlog.Statement) {
 	case s.Effect == binlog.RollbackXA:
 		r.rollbacks.unapplied.add(records)
 	case !known && !r.late:
-		keep(&r.all, diff.ReasonXATransaction, "the XA transaction that commits at %s has its rows with its prepare, which is not in the binary log; %s", s.At, newBaseline)
+		keep(&r.all, diff.ReasonXATransaction, "the binary log lacks the XA PREPARE, and so the rows, of the transaction that commits at %s. %s", s.At, newBaseline)
 	}
 }
 
@@ -100,7 +100,7 @@ func (r *recorder) noteWriteWithoutRows(s *binlog.Statement) {
 }
 
 func loggedAsStatement(s *binlog.Statement) *history.Obstacle {
-	return history.Blocked(diff.ReasonStatementLogged, "the %s at %s was logged as a statement, without its rows; %s", s.Verb, s.At, useRows)
+	return history.Blocked(diff.ReasonStatementLogged, "the %s at %s was logged as a statement, without its rows. %s", s.Verb, s.At, useRows)
 }
 
 func (r *recorder) blockSchemas(schemas []string, obstacle *history.Obstacle) {
@@ -127,11 +127,11 @@ func readings(name binlog.Name) []binlog.Name {
 // Incident implements [binlog.Handler].
 func (r *recorder) Incident(at gtid.Coordinate) {
 	if r.divider.passed() {
-		keep(&r.all, diff.ReasonBinlogIncomplete, "at %s the server noted that it failed to log some changes; its error log says why, and %s", at, newBaseline)
+		keep(&r.all, diff.ReasonBinlogIncomplete, "at %s the server noted that it failed to log some changes. See why in its error log%s", at, thenNewBaseline)
 	}
 }
 
 // Unknown implements [binlog.Handler].
 func (r *recorder) Unknown(at gtid.Coordinate, eventType byte) {
-	keep(&r.all, diff.ReasonUnknownEvent, "the event at %s has the type %d, which this rowproof does not know; upgrade rowproof", at, eventType)
+	keep(&r.all, diff.ReasonUnknownEvent, "the event at %s has the type %d, which this rowproof does not know. Upgrade rowproof", at, eventType)
 }

@@ -175,7 +175,8 @@ func describeAncestor(ctx context.Context, s *conn.Session, name binlog.Name) (t
 	switch {
 	case conn.Denied(err):
 		return t, history.Blocked(diff.ReasonUnloggedCascade,
-			"foreign keys cascade into it from %s.%s, which the user may not read, and rows were deleted or updated; GRANT SELECT ON %s", name.Schema, name.Table, quoted), nil
+			"rows were deleted or updated, and foreign keys cascade into the table from %s.%s, which the user may not read. %s",
+			name.Schema, name.Table, s.Grantee(ctx).Needs("SELECT ON "+quoted)), nil
 	case conn.Missing(err):
 		return t, nil, nil
 	case err != nil || len(created) != 1 || len(created[0]) < 2:

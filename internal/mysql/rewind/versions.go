@@ -92,8 +92,8 @@ func (c *committedVersions) Take(out *overlay.Output, record overlay.Record) err
 		return c.next.Take(out, record)
 	}
 	if c.touched {
-		keep(&t.obstacle, diff.ReasonBinlogOrder, "the position includes a change to a row and not an earlier one, so it is no state that this server had; "+
-			"use the server that it came from, with binlog_order_commits=ON")
+		keep(&t.obstacle, diff.ReasonBinlogOrder, "this server logged two changes to one row in another order than the position needs, so the table never stood there. "+
+			"Use the server that the position came from, with binlog_order_commits=ON")
 	}
 	return nil
 }

@@ -37,6 +37,8 @@ type Options struct {
 	FoldNames bool
 	// Filtered reports whether the log leaves out a database.
 	Filtered func(schema string) bool
+	// Grantee is the account to name if the log is denied.
+	Grantee conn.Grantee
 	// Pause is called now and then while the log is read, and may wait.
 	Pause func(context.Context) error
 	// Stored, if set, is the snapshot at the target. DDL is then followed from its definitions,
@@ -157,7 +159,7 @@ func (w *Window) readTo(ctx context.Context, end End) error {
 	}
 	lacking := end.Executed.Without(d.GTIDs).Without(d.earlier).Without(w.undone).Without(w.skipped)
 	if !lacking.IsEmpty() {
-		return halt(diff.ReasonBinlogPurged, "the binary log lacks the transactions %.200s, which were purged or never logged here; use a server that logged them", lacking)
+		return halt(diff.ReasonBinlogPurged, "the binary log lacks the transactions %.200s, which were purged or never logged here. Use a server that logged them", lacking)
 	}
 	return nil
 }
@@ -183,13 +185,13 @@ func (w *Window) blockOrFail(ctx context.Context, err error) error {
 	case errors.Is(err, conn.ErrOtherServer), errors.Is(err, conn.ErrStalled):
 		return err // the fault is not the log's, and the run's other connections are in doubt too
 	case conn.Full(err):
-		obstacle = history.Blocked(diff.ReasonBinlogUnreadable, "there is no room for the connections that read the binary log; allow rowproof five or more")
+		obstacle = history.Blocked(diff.ReasonBinlogUnreadable, "there is no room for the connections that read the binary log. Allow the user five connections or more")
 	case conn.Denied(err), conn.Code(err) == conn.CodeAccessDenied:
-		obstacle = Denied()
+		obstacle = Denied(w.opts.Grantee)
 	case conn.Code(err) == conn.CodeLogRefused:
-		obstacle = history.Blocked(diff.ReasonBinlogUnreadable, "the server will not send its binary log, as after a change of gtid_mode: %v; %s", err, newBaseline)
+		obstacle = history.Blocked(diff.ReasonBinlogUnreadable, "the server will not send its binary log, as after a change of gtid_mode: %v. %s", err, newBaseline)
 	default:
-		obstacle = history.Blocked(diff.ReasonBinlogUnreadable, "the binary log cannot be read: %v; run again, and connect to the server itself and not to a proxy", err)
+		obstacle = history.Blocked(diff.ReasonBinlogUnreadable, "the binary log cannot be read: %v. Run again, against the server itself if this was a proxy", err)
 	}
 	w.all = cmp.Or(w.all, obstacle)
 	return nil
