@@ -34,7 +34,7 @@ func TestAFilterNeverMakesAGoodSnapshotAMismatch(t *testing.T) {
 			coolDown()
 			dir := takeSnapshot(t, reader)
 			s.Exec(t, "USE "+ignored+"; DELETE FROM t WHERE id = 1; ALTER TABLE altered ADD w INT")
-			requireObstacle(t, against(t, dir, reader, verify.Options{}), diff.ReasonBinlogDenied, "GRANT REPLICATION CLIENT", "t", "altered")
+			requireObstacle(t, against(t, dir, reader, verify.Options{}), diff.ReasonBinlogDenied, "GRANT REPLICATION SLAVE, REPLICATION CLIENT", "t", "altered")
 		})
 		t.Run("writes that do not move the position", func(t *testing.T) {
 			s.Exec(t, "USE "+ignored+"; "+testserver.Ledger)

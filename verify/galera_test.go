@@ -39,6 +39,12 @@ func TestAGoodSnapshotNeverMismatchesOnAnotherGaleraNode(t *testing.T) {
 		there.Sync(t)
 		requireObstacle(t, against(t, dumped, there.URL(db), verify.Options{}), diff.ReasonPositionUnknown, "--at "+at.GTIDSet, "t")
 		assert.Empty(t, findings(against(t, dumped, here.URL(db), verify.Options{})))
+		here.Exec(t, "SET wsrep_on = OFF, sql_log_bin = 0; INSERT INTO "+db+".t VALUES (8, 8, '')")
+		requireObstacle(t, against(t, dumped, here.URL(db), verify.Options{}), diff.ReasonPositionUnknown, "say so: --at "+at.GTIDSet, "t")
+		given, err := rowproof.ParsePosition(at.GTIDSet)
+		require.NoError(t, err)
+		assert.Equal(t, "mismatch rows-differ", findings(against(t, dumped, here.URL(db), verify.Options{At: &given}))["t"])
+		here.Exec(t, "SET wsrep_on = OFF, sql_log_bin = 0; DELETE FROM "+db+".t WHERE id = 8")
 
 		// A real difference is still found on the snapshot's own node.
 		here.Exec(t, "SET wsrep_on = OFF, sql_log_bin = 0; INSERT INTO "+db+".t VALUES (9, 9, '')")

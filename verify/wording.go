@@ -42,7 +42,7 @@ func (r *run) setWording() {
 		isOther := func(owner *table) bool { return owner != t }
 		t.facts.Wording = verdict.Wording{
 			Sides:    [2]string{r.called(source), r.called(target)},
-			Table:    quoteTable(t.names[slices.Index(t.has[:], true)]),
+			Table:    [2]string{quoteTable(t.names[source]), quoteTable(t.names[target])},
 			IsShared: func(column string) bool { return slices.ContainsFunc(owners[strings.ToLower(column)], isOther) },
 		}
 	}

@@ -19,7 +19,7 @@ func (c *Comparison) outcome(w Wording) Outcome {
 	case len(c.Undumped) > 0:
 		return inconclusive(diff.ReasonColumnNotDumped, "the dump left out %s, which neither side holds. %s", theColumns(c.Undumped), dumpEveryColumn)
 	case len(c.Uncomputed) > 0:
-		return inconclusive(diff.ReasonGeneratedColumn, "%s", c.whyUncomputed()).then("To compare the other columns: %s", w.ignore(c.Uncomputed))
+		return inconclusive(diff.ReasonGeneratedColumn, "%s", c.whyUncomputed()).then("To compare the other columns: %s", w.ignore([2][]string{source: c.Uncomputed}))
 	case c.Partial != nil:
 		return c.Partial.outcome()
 	}
@@ -65,9 +65,8 @@ func (c *Comparison) byStoredValues(w Wording) Outcome {
 	if len(extra) > 0 {
 		findings = append(findings, onlyOneHas(w.target(), extra, w.original()))
 	}
-	columns := slices.Concat(lacking, extra)
 	found := mismatch(diff.ReasonColumnsDiffer, "%s", strings.Join(findings, ", and "))
-	return found.then("To leave %s out: %s", itOrThem(columns), w.ignore(columns))
+	return found.then("To leave %s out: %s", itOrThem(slices.Concat(lacking, extra)), w.ignore(c.OneSided))
 }
 
 func (c *Comparison) byRows() Outcome {

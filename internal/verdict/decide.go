@@ -160,11 +160,11 @@ func (a *Absence) outcome(w Wording) Outcome {
 	if a.Empty {
 		return match()
 	}
-	holder := w.target()
+	side, holder := target, w.target()
 	if a.InSource {
-		holder = w.source()
+		side, holder = source, w.source()
 	}
-	return mismatch(diff.ReasonTableMissing, "only the %s has this table", holder).then("If that is meant, leave it out: %s", w.exclude())
+	return mismatch(diff.ReasonTableMissing, "only the %s has this table", holder).then("If that is meant, leave it out: %s", w.exclude(side))
 }
 
 // weigh asks whether what the two sides showed can be trusted for the moment that the check is about.

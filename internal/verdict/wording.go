@@ -12,8 +12,8 @@ import (
 type Wording struct {
 	// Sides are what each is called, such as "server" and "snapshot". They default to "source" and "target".
 	Sides [2]string
-	// Table is the table's name as a flag takes it.
-	Table string
+	// Table is each side's name for the table, as a flag takes it.
+	Table [2]string
 	// IsShared, if set, reports whether another table of the run has a column of that name, which a flag must then leave alone.
 	IsShared func(column string) bool
 }
@@ -29,18 +29,20 @@ func (w Wording) original() string {
 	return w.source()
 }
 
-// exclude gives the flag that leaves the table out.
-func (w Wording) exclude() string { return "--exclude " + shell.Word(w.Table) }
+// exclude gives the flag that leaves a side's table out.
+func (w Wording) exclude(side int) string { return "--exclude " + shell.Word(w.Table[side]) }
 
-// ignore gives the flag that leaves some of the table's columns out.
-func (w Wording) ignore(columns []string) string {
+// ignore gives the flag that leaves out some columns of the source, and some of the target.
+func (w Wording) ignore(columns [2][]string) string {
 	var items []string
-	for _, column := range columns {
-		item := pattern.Quote(column)
-		if w.IsShared != nil && w.IsShared(column) {
-			item = w.Table + "." + item
+	for side, names := range columns {
+		for _, name := range names {
+			item := pattern.Quote(name)
+			if w.IsShared != nil && w.IsShared(name) {
+				item = w.Table[side] + "." + item
+			}
+			items = append(items, item)
 		}
-		items = append(items, item)
 	}
 	return "--ignore-column " + shell.Word(strings.Join(items, ","))
 }

@@ -127,6 +127,6 @@ func (v *View) findDrift(window *rewind.Growing, t *liveTable) (*rewind.Undo, *h
 
 // lostTo is the error of a table that was changed for good while no read view held it.
 func lostTo(obstacle *history.Obstacle) error {
-	detail := "between two read views, " + obstacle.Fact() + ". Run again with a --max-view-age that is longer than the scan"
+	detail := "between two read views, " + obstacle.Fact() + ". Run again"
 	return &TornError{tear{how: "a change cannot be undone"}, &history.Released{Reason: obstacle.Reason, Detail: detail}}
 }

@@ -228,5 +228,5 @@ func disturbed(t *liveTable, at *rowproof.Position) history.Obstacle {
 	if t.transactional() {
 		return history.Obstacle{Reason: diff.ReasonSchemaChanged, Detail: at.Reason + ". Run again"}
 	}
-	return history.Obstacle{Reason: diff.ReasonNonTransactional, Detail: at.Reason + ". Run again when nothing writes to the server"}
+	return history.Obstacle{Reason: diff.ReasonNonTransactional, Detail: at.Reason + ". Convert the table to InnoDB" + history.ThenNewBaseline}
 }

@@ -322,5 +322,10 @@ func TestAReadViewStaysIfTheLogOutgrowsTheRate(t *testing.T) {
 		s.Exec(t, "INSERT INTO "+other+".bulk VALUES (REPEAT('x', 3000000)); DELETE FROM "+db+".item")
 	})
 	told.await(t, "the binary log grows too fast")
+	told.await(t, "Raise --max-rate")
 	assert.Equal(t, want, contents(t, view))
+
+	faster := openView(t, s.URL(db), live.Options{Limits: rowproof.Limits{MaxViewAge: brief, MaxRate: 1 << 30}})
+	faster.BetweenRenewals(t.Context(), func() { s.Exec(t, "INSERT INTO "+other+".bulk VALUES (REPEAT('x', 3000000))") })
+	awaitRenewal(t, faster)
 }

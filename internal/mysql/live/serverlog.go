@@ -147,8 +147,9 @@ func (l *serverLog) filtered(schema string) *history.Obstacle {
 }
 
 // whyFilterHidden is for a user who cannot list the log's filters.
+// REPLICATION CLIENT shows them, but the GRANT itself moves the server on, and the next check must then read the log.
 func (l *serverLog) whyFilterHidden() string {
-	return "the user may not see whether the binary log leaves out this table's database. " + l.grantee.Needs("REPLICATION CLIENT ON *.*")
+	return "the user may not see whether the binary log leaves out this table's database. " + l.grantee.Needs(rewind.Privileges)
 }
 
 // needsGTIDs reports whether the server gives no exact position for want of them.

@@ -271,7 +271,7 @@ func unreadable(at gtid.Coordinate, err error) *history.Obstacle {
 	case errors.Is(err, binlog.ErrLabel):
 		return history.Blocked(diff.ReasonBinlogUnreadable, "at %s, %v. Run SET GLOBAL binlog_row_metadata = FULL%s", at, err, thenNewBaseline)
 	}
-	return history.Blocked(diff.ReasonBinlogUnreadable, "at %s, %v. If the table is very old, rebuild it with ALTER TABLE ... FORCE%s", at, err, thenNewBaseline)
+	return history.Blocked(diff.ReasonBinlogUnreadable, "at %s, %v. If the table is very old, rebuild it with FORCE in an ALTER TABLE%s", at, err, thenNewBaseline)
 }
 
 // recordChange records the versions that one row's change replaced. Only a fault of the store is an error.
