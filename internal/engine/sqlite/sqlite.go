@@ -57,7 +57,7 @@ func Open(ctx context.Context, address string, _ int) (_ engine.Database, err er
 	path := pathOf(address)
 	info, err := os.Stat(path)
 	if err != nil || info.IsDir() {
-		return nil, fmt.Errorf("there is no file %q. Check the path after sqlite:", path)
+		return nil, fmt.Errorf("there is no file %q. Write the address as sqlite:FILE", path)
 	}
 	own, errDriver := newDriver()
 	absolute, errPath := filepath.Abs(path)

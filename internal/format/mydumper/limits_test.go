@@ -127,7 +127,7 @@ func TestFilesThatExpandAreRefused(t *testing.T) {
 		"more than 32 MiB":    {"db.u-schema.sql.gz": gzipped(t, "CREATE TABLE `u` (`a` int)") + padding + padding},
 		"schema files expand": manySchemas,
 		"1000000 tables":      {"metadata": fixture.Started + strings.Repeat("[`a`.`b`]\n", limits.List+1) + fixture.Finished},
-		"the dump's GTID set":        {"metadata": fixture.Started + "[source]\ngtid = a,\n" + strings.Repeat("aaaaaaa,\n", limits.GTIDSet/8) + fixture.Finished},
+		"the dump's GTID set": {"metadata": fixture.Started + "[source]\ngtid = a,\n" + strings.Repeat("aaaaaaa,\n", limits.GTIDSet/8) + fixture.Finished},
 	} {
 		files := fixture.OneTable(twoColumns, "INSERT INTO `t` VALUES(1,'a');")
 		maps.Copy(files, extra)
