@@ -35,7 +35,7 @@ Exit codes: 0 done, perhaps with warnings; 2 error.`,
 		RunE: s.runner(func(ctx context.Context, _ *cobra.Command, args []string) error {
 			folder := s.address(args[1])
 			if locate.Parse(folder).IsServer() {
-				return errors.New("OUT must be a folder, and is a server's address; check the order of the arguments")
+				return errors.New("OUT must be a folder, and is a server's address. Check the order of the arguments")
 			}
 			opts.Shared = s.unattended.shared
 			result, err := plan.Create(ctx, s.address(args[0]), folder, opts)
