@@ -20,7 +20,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
 		if nearest := nearestFlag(cmd, unknown.GetSpecifiedName()); nearest != "" {
-			return fmt.Errorf("%w. Did you mean --%s?", err, nearest) //nolint:staticcheck // the step is a question
+			return fmt.Errorf("%w. Did you mean --%s?", err, nearest)
 		}
 	}
 	return fmt.Errorf("%w. See the flags: %s --help", err, cmd.CommandPath())
@@ -53,7 +53,7 @@ func nearestFlag(cmd *cobra.Command, wrong string) string {
 // explainUnknownCommand takes the first argument, and cobra's error.
 func explainUnknownCommand(root *cobra.Command, typed string, err error) error {
 	if near := root.SuggestionsFor(typed); len(near) > 0 {
-		return fmt.Errorf("%w. Did you mean %s?", err, near[0]) //nolint:staticcheck // the step is a question
+		return fmt.Errorf("%w. Did you mean %s?", err, near[0])
 	}
 	return fmt.Errorf("%w. See the commands: rowproof --help", err)
 }
