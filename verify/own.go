@@ -42,7 +42,7 @@ func newOwnRows(given Side, called string, threads int) (rows.Source, error) {
 	}
 	for _, name := range table.Key {
 		if !slices.Contains(rows.ColumnNames(table.Columns), name) {
-			return nil, fmt.Errorf("the %s's key has %s, which is none of its columns", called, name)
+			return nil, fmt.Errorf("the %s's key has %s, which is none of its columns. Correct Table.Key", called, name)
 		}
 	}
 	description := rows.Description{Table: table, Threads: threads, Foreign: true}

@@ -54,6 +54,16 @@ func verifyGrantTrials() verifyTrials {
 			s := newVerifyScene(a, verifyRows)
 			grant(s, 2, 0, "checksum", s.server.User(a.T, s.db, "SELECT (id) ON "+s.db+".t"), "--table", "t")
 		},
+		"which the user may not read. Grant it": func(a *trial) {
+			verifyNeedsUnloggedCascades(a)
+			away := fleet.One(a.T).Database(a.T, verifyRows)
+			s := newVerifyScene(a, "CREATE TABLE t (id INT PRIMARY KEY, parent INT, FOREIGN KEY (parent) REFERENCES "+away+".t (id) ON DELETE CASCADE);"+
+				"INSERT INTO t VALUES (1, 1), (2, 2)")
+			s.exec("DELETE FROM t WHERE id = 1")
+			// A row that a cascade could have removed, and that is gone without a trace in the log.
+			s.exec("SET sql_log_bin = 0; DELETE FROM t WHERE id = 2")
+			grant(s, 3, 1, "verify", s.snapshot, "--source", reader(s, "REPLICATION SLAVE, REPLICATION CLIENT ON *.*"))
+		},
 		"Grant it: GRANT SELECT ON": func(a *trial) {
 			s := newVerifyScene(a, verifyRows+"; CREATE TABLE u (id INT)")
 			user := s.server.User(a.T, s.db, "SELECT ON "+s.db+".t")

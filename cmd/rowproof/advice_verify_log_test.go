@@ -57,6 +57,11 @@ func verifyRewindTrials() verifyTrials {
 		"unproved, which --strict does not":   rebase(verifyRows, "ALTER TABLE t DROP v", "--strict"),
 		"unproved, more than --min-proved":    rebase(partitions, "ALTER TABLE t DROP PARTITION a"),
 		"since --where or the key needs":      rebase(verifyRows, "SET sql_mode = ''; ALTER TABLE t MODIFY v TINYINT", "--where", "v > 0"),
+		"and only MySQL 9.6 and later log what foreign keys then do": func(a *trial) {
+			verifyNeedsUnloggedCascades(a)
+			const family = verifyRows + "; CREATE TABLE child (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE); INSERT INTO child VALUES (1)"
+			rebase(family, "DELETE FROM t WHERE id = 1")(a)
+		},
 		"Convert it to InnoDB": func(a *trial) {
 			s := newVerifyScene(a, verifyRows+"; ALTER TABLE t ENGINE=MEMORY")
 			s.exec(update)
@@ -67,7 +72,7 @@ func verifyRewindTrials() verifyTrials {
 			a.clears(0, s.verify()...)
 		},
 		"Raise binlog_expire_logs_seconds": func(a *trial) {
-			s := newVerifyScene(a, verifyRows)
+			s := newVerifySceneOn(a, fleet.One(a.T).Another(a.T), verifyRows) // other tests need the shared server's log
 			s.exec(update + "; FLUSH BINARY LOGS")
 			newest, _, _ := strings.Cut(s.server.LogEnd(a.T), ":")
 			// A server keeps a file for a moment after its last use.

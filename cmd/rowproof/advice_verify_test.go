@@ -53,7 +53,11 @@ type verifyScene struct {
 }
 
 func newVerifyScene(a *trial, script string) *verifyScene {
-	s := &verifyScene{trial: a, server: fleet.One(a.T)}
+	return newVerifySceneOn(a, fleet.One(a.T), script)
+}
+
+func newVerifySceneOn(a *trial, server *testserver.Server, script string) *verifyScene {
+	s := &verifyScene{trial: a, server: server}
 	s.db = s.server.Database(a.T, script)
 	s.url = s.server.URL(s.db)
 	s.takeBaseline()
@@ -70,6 +74,13 @@ func (s *verifyScene) exec(script string) { s.server.Exec(s.T, "USE "+s.db+"; "+
 // verify gives the command that checks the snapshot against its server.
 func (s *verifyScene) verify(flags ...string) []string {
 	return append([]string{"verify", s.snapshot, "--source", s.url}, flags...)
+}
+
+// verifyNeedsUnloggedCascades skips a trial on a server that logs what foreign keys do.
+func verifyNeedsUnloggedCascades(a *trial) {
+	if fleet.One(a.T).Name == "mysql96" {
+		a.Skip("this server logs cascades")
+	}
 }
 
 // verifyDatabase gives the address of a new database.

@@ -112,3 +112,32 @@ func TestAColumnThatWasNotComparedIsNamedOnce(t *testing.T) {
 	assert.Len(t, factsOf(t, "equal ambiguous uncomputed").Comparison.Notes(), 1)
 	assert.Len(t, factsOf(t, "differs ambiguous uncomputed").Comparison.Notes(), 2)
 }
+
+func TestADetailHasOneFindingAndOneStep(t *testing.T) {
+	for words, want := range map[string]string{
+		"missing":                       "only the snapshot has this table. If that is meant, leave it out: --exclude db.t",
+		"equal extra-column":            "the table has a column, c, that the snapshot lacks. To leave it out: --ignore-column c",
+		"equal extra-column at=absent":  "the table has a column, c, that the snapshot lacks. To leave it out: --ignore-column c",
+		"missing at=ahead":              "only the snapshot has this table, but that proves nothing: the server has yet to apply some of the snapshot's transactions. To wait for them: --wait 10m",
+		"counts-differ at=same rewound": "the row count is 1 in the source and 2 in the target. Either the snapshot is wrong, or the table was changed on the server with the binlog off",
+		"equal extra-column load-fault": "the table has a column, c, that the snapshot lacks, and it is cut",
+	} {
+		facts := factsOf(t, words)
+		facts.Wording = verdict.Wording{Sides: [2]string{"server", "snapshot"}, Table: [2]string{"db.t", "db.t"}}
+		assert.Equal(t, want, verdict.Decide(facts).Detail, words)
+	}
+}
+
+func TestFurtherFindingsBecomeNotes(t *testing.T) {
+	facts := factsOf(t, "equal")
+	facts.LoadFaults = []string{"first", "second"}
+	var report diff.TableReport
+	verdict.Decide(facts).Apply(&report)
+	assert.Equal(t, "no row differs, but first", report.Detail)
+	assert.Equal(t, []string{"second"}, report.Notes)
+
+	facts = factsOf(t, "equal")
+	facts.Comparison.Ambiguous = []string{"first", "second"}
+	assert.Equal(t, "first", verdict.Decide(facts).Detail)
+	assert.Equal(t, []string{"second"}, facts.Comparison.Notes())
+}

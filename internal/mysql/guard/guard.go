@@ -179,7 +179,7 @@ func (g *Guard) watch(ctx context.Context) {
 		case time.Since(looked) > silence+defaultSilence/2: // no look takes so long
 			g.release(conn.ErrSuspended)
 		case time.Since(heard) >= silence:
-			g.release(errors.New("the server has not answered for " + silence.String()))
+			g.release(errors.New("the server has not answered for " + silence.String() + ". Check the server and the network"))
 		}
 		g.hangUp()
 	}
