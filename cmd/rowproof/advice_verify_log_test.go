@@ -73,17 +73,14 @@ func verifyRewindTrials() verifyTrials {
 		},
 		"Raise binlog_expire_logs_seconds": func(a *trial) {
 			s := newVerifySceneOn(a, fleet.One(a.T).Another(a.T), verifyRows) // other tests need the shared server's log
+			first, _, _ := strings.Cut(s.server.LogEnd(a.T), ":")
 			s.exec(update + "; FLUSH BINARY LOGS")
 			newest, _, _ := strings.Cut(s.server.LogEnd(a.T), ":")
 			// A server keeps a file for a moment after its last use.
 			require.Eventually(a.T, func() bool {
 				s.exec("PURGE BINARY LOGS TO '" + newest + "'")
-				var oldest string
-				rows, err := s.server.DB.QueryContext(a.Context(), "SHOW BINARY LOGS")
-				require.NoError(a.T, err)
-				defer func() { _ = rows.Close() }()
-				columns, _ := rows.Columns()
-				return rows.Next() && rows.Scan([]any{&oldest, new(any), new(any)}[:len(columns)]...) == nil && rows.Err() == nil && oldest == newest
+				_, err := s.server.DB.ExecContext(a.Context(), "SHOW BINLOG EVENTS IN '"+first+"' LIMIT 1")
+				return err != nil
 			}, time.Minute, 20*time.Millisecond)
 			a.finds(3, s.verify()...)
 			s.takeBaseline()
