@@ -148,6 +148,12 @@ func TestTheJobOfAuditingAPipeline(t *testing.T) {
 	n.awaitsCron(0)
 	assert.Empty(t, n.output)
 	assert.Contains(t, contentOf(t, filepath.Join(n.home, "rowproof-cdc", "copy.prom")), "rowproof_lag_seconds")
+
+	t.Run("delta-rs reads the pipeline's table", func(t *testing.T) {
+		const count = "import deltalake, os, sys; print(deltalake.DeltaTable(sys.argv[1]).to_pyarrow_table().num_rows, flush=True); os._exit(0)"
+		changes := fixture.Tool(t, "ROWPROOF_TEST_DELTALAKE")("-c", count, filepath.Join(lake, "orders"))
+		assert.Equal(t, "206\n", string(changes), "200 inserts, 4 updates, and the 2 that were replayed")
+	})
 }
 
 func TestTheJobOfCheckingAReplica(t *testing.T) {
