@@ -19,6 +19,10 @@ const (
 
 // outline is what the script knows of a table before it unpacks a row.
 type outline struct {
+	Name string `json:"name"`
+	// Target is what the page calls that side.
+	Target     string             `json:"target"`
+	RowCauses  []diff.Cause       `json:"row_causes,omitempty"`
 	Key        []string           `json:"key,omitempty"`
 	Columns    []string           `json:"columns,omitempty"`
 	ByColumn   []diff.ColumnCount `json:"by_column,omitempty"`
@@ -29,6 +33,22 @@ type outline struct {
 	Repair     *diff.RepairScript `json:"repair,omitempty"`
 	HasRepairs bool               `json:"has_repairs"`
 	Frame      frame              `json:"frame"`
+}
+
+func outlineOf(r *diff.Report, t *diff.TableReport, shared frame) outline {
+	o := outline{
+		Name: t.TableName.String(), Target: string(targetWord(r)),
+		Key: t.Key, Columns: t.Columns, ByColumn: t.ByColumn, Total: t.DifferenceCount,
+		Sampled: t.Coverage.Mode == diff.ModeSample,
+		Repair:  r.Repair, HasRepairs: t.Repair != nil && !withdrawn(r.Repair), Frame: shared,
+	}
+	for _, count := range t.ByCause {
+		o.RowCauses = append(o.RowCauses, count.Cause)
+	}
+	if h := newHeat(t); h != nil {
+		o.Heatmap, o.Levels = t.Heatmap, h.Levels
+	}
+	return o
 }
 
 // blocks writes lines of JSON as gzip in base64. That keeps 100,000 rows
@@ -48,7 +68,7 @@ func newBlocks(out io.Writer) *blocks {
 }
 
 // table writes one block with the outline, and then those with the differences.
-func (b *blocks) table(index int, t *diff.TableReport, script *diff.RepairScript) error {
+func (b *blocks) table(r *diff.Report, t *diff.TableReport, index int) error {
 	if t.Differences.Len() == 0 {
 		return nil
 	}
@@ -56,14 +76,7 @@ func (b *blocks) table(index int, t *diff.TableReport, script *diff.RepairScript
 	if err != nil {
 		return err
 	}
-	o := outline{
-		Key: t.Key, Columns: t.Columns, ByColumn: t.ByColumn, Total: t.DifferenceCount,
-		Sampled: t.Coverage.Mode == diff.ModeSample, Repair: script, HasRepairs: t.Repair != nil, Frame: shared,
-	}
-	if h := newHeat(t); h != nil {
-		o.Heatmap, o.Levels = t.Heatmap, h.Levels
-	}
-	if err := b.add(json.Marshal(o)); err != nil {
+	if err := b.add(json.Marshal(outlineOf(r, t, shared))); err != nil {
 		return err
 	}
 	if err := b.flush(index); err != nil {
@@ -71,7 +84,7 @@ func (b *blocks) table(index int, t *diff.TableReport, script *diff.RepairScript
 	}
 	for d, err := range t.Differences.All() {
 		d.Repair = shared.strip(d.Repair)
-		if withdrawn(script) {
+		if withdrawn(r.Repair) {
 			d.Repair = ""
 		}
 		if err == nil {

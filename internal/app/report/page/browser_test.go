@@ -36,20 +36,21 @@ func TestAHotBucketAndTheFiltersNarrowTheRows(t *testing.T) {
 	b.shows(".detail", `changed id 2000 .* qty unsigned-wrap 200 -56`)
 
 	b.click(".bucket.missing")
-	b.shows(".readout", `^id 9500 to 9549: 50 source only; 50 rows in the source, 0 in the target$`)
+	b.click(".bucket.missing")
+	b.shows(".readout", `^id 9500 to 9549: 50 source only \(50 rows in the source, 0 in the target\)$`)
 	b.shows(".status", `^50 of 542 listed differences\.$`)
 	b.shows(".detail", `source only id 9500 .* note "paid" no such row`)
 	assert.Equal(t, 10, b.count(".bucket.missing"))
 
-	b.click("[name=key]")
+	b.click("[name=search]")
 	b.press("951")
 	b.shows(".status", `^10 of 542`)
-	b.click("[name=bucket]")
+	b.click("[name=range]")
 	b.shows(".status", `^11 of 542`) // and 9951
 	b.click("[name=clear]")
 	b.shows(".status", `^542 listed`)
 
-	b.click("[name=key]")
+	b.click("[name=search]")
 	b.press("2000")
 	b.shows(".status", `^2 of 542`)
 	b.press(kb.Home, "ID=")
@@ -60,7 +61,7 @@ func TestAHotBucketAndTheFiltersNarrowTheRows(t *testing.T) {
 	b.shows(".detail", `^No listed difference fits`)
 	assert.Zero(t, b.count(".option"))
 	b.click("[name=clear]")
-	b.click("[name=key]")
+	b.click("[name=search]")
 	b.press("id = '7777'")
 	b.shows(".list", `^changed id 7777 `)
 
@@ -78,15 +79,15 @@ func TestAHotBucketAndTheFiltersNarrowTheRows(t *testing.T) {
 
 func TestRowsThatAreNotListedAreNotPassedOffAsEqual(t *testing.T) {
 	b := open(t, reportOf(t, orders(t, diff.Options{MaxDifferences: 50})))
-	b.shows(".listing .heading", `492 of them not listed`)
+	b.shows(".listing .heading", `leaves out 492 of them\. To list them all: --max-differences 0`)
 	b.click(".bucket.missing")
-	b.shows(".status", `^9 of 50 .* not searched: 41 differences in this bucket`)
+	b.shows(".status", `^9 of 50 .* leaves out 492 differences in these buckets`)
 	b.click(".bucket.extra")
-	b.shows(".status", `^0 of 50 .* not searched: 1 difference in this bucket`)
+	b.shows(".status", `^0 of 50 .* leaves out 1 difference in these buckets`)
 	b.click(".bucket.extra")
-	b.click("[name=key]")
+	b.click("[name=search]")
 	b.press("9999")
-	b.shows(".status", `^0 of 50 .* not searched: 492 differences in this table`)
+	b.shows(".status", `^0 of 50 .* leaves out 492 differences in this table`)
 }
 
 func TestASearchOfASampleSaysSo(t *testing.T) {
@@ -98,9 +99,9 @@ func TestASearchOfASampleSaysSo(t *testing.T) {
 func TestARedactedReportHasRowsWithoutValues(t *testing.T) {
 	b := open(t, reportOf(t, orders(t, diff.Options{Redact: true, MaxDifferences: 1000})))
 	b.click(".columns tr:last-child .column")
-	b.shows(".detail", `redacted. They differ in note\.$`)
+	b.shows(".detail", `redacted. The row differs in note\.$`)
 	b.shows(".readout", `^bucket \d+: `)
-	assert.Equal(t, 2, b.count("[name=key][hidden], [name=cause][hidden]"))
+	assert.Equal(t, 2, b.count("[name=search][hidden], [name=cause][hidden]"))
 }
 
 func TestARowNamesTheTransactionThatItLacks(t *testing.T) {
@@ -108,7 +109,7 @@ func TestARowNamesTheTransactionThatItLacks(t *testing.T) {
 	row.Cause = diff.CauseMissedChange
 	row.Transaction = &diff.Transaction{GTID: "0-1-77", BinlogFile: "binlog.000006", BinlogOffset: 611, Time: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)}
 	b := open(t, reportOf(t, listed(t, row)))
-	b.shows(".detail", `missed-change It lacks 0-1-77 \(binlog\.000006:611, 2026-01-02T03:04:05Z\)\.`)
+	b.shows(".detail", `missed-change The row lacks the transaction 0-1-77 \(binlog\.000006:611, 2026-01-02T03:04:05Z\)\.`)
 }
 
 func TestKeylessAndAmbiguousRows(t *testing.T) {
@@ -131,8 +132,13 @@ func TestTheKeyboardReachesEverything(t *testing.T) {
 	b := open(t, reportOf(t, orders(t, diff.Options{MaxDifferences: 1000})))
 	b.shows(".status", `^542`)
 	b.press(kb.Tab, kb.Enter)
+	b.shows(".table:focus", "shop.orders")
+	b.press(kb.Tab, kb.Enter)
 	assert.Zero(t, b.count(".table[open]"))
-	b.press(kb.Enter, kb.Tab, kb.Tab, kb.Tab)
+	b.press(kb.Enter)
+	for i := 0; i < 6 && b.count(".columns tr:last-child .column:focus") == 0; i++ {
+		b.press(kb.Tab)
+	}
 	b.shows(":focus", "^note$")
 	b.press(kb.Tab, kb.Home, kb.ArrowRight, kb.ArrowDown)
 	b.shows(".readout", `^id 3250 to 3299: no difference`)
@@ -153,6 +159,8 @@ func TestTheKeyboardReachesEverything(t *testing.T) {
 	}
 	b.press(kb.Tab)
 	assert.Equal(t, 1, b.count(".detail:focus"))
+	b.press(kb.Tab)
+	b.shows(":focus", "^Rows as CSV$")
 }
 
 func TestTheListReachesItsLastRow(t *testing.T) {
@@ -179,7 +187,7 @@ func TestTheListReachesItsLastRow(t *testing.T) {
 			b.shows(chosen, fmt.Sprintf(` id %d$`, n-25))
 			assert.True(t, b.inView(chosen))
 
-			b.click("[name=key]")
+			b.click("[name=search]")
 			b.press(fmt.Sprintf("id=%d", n-1))
 			b.shows(".list", fmt.Sprintf(`^source only id %d$`, n-1))
 		})
@@ -304,10 +312,12 @@ func TestMarkupIsShownAsText(t *testing.T) {
 	repaired.Heatmap = &diff.Heatmap{Column: hostile, Buckets: []diff.Bucket{{First: hostile, Last: hostile, SourceOnly: 1}}}
 	r := reportOf(t, table, repaired)
 	r.Error, r.Notes, r.Reason = hostile, []string{hostile}, hostile
+	r.Source = &diff.Side{Address: hostile}
+	r.Gaps = []diff.Gap{{First: diff.Transaction{GTID: hostile}, ReplayFrom: rowproof.Position{GTIDSet: hostile}}}
 	b := open(t, r)
 	b.click("#table-1 summary")
 	for _, selector := range []string{
-		".conclusion", "header .facts", ".tiles", ".name", ".body .facts", ".column", "[name=column]",
+		".conclusion", "header > .facts", ".gaps dd", ".gaps .paste", ".compared dd", ".overview a", ".tiles", ".name", ".body .facts", ".column", "[name=column]",
 		".detail h4 .label", ".detail h4 .value", ".cells tbody th", ".cells .source", "#table-1 .start", "#table-1 .readout", "#table-1 .repair pre",
 	} {
 		b.shows(selector, regexp.QuoteMeta(hostile[:len(`</script><!--<script></template></pre></title>"'><img src=x`)]))

@@ -79,7 +79,7 @@ func caption(t *diff.TableReport) text {
 	}
 	switch {
 	case !t.Heatmap.Counted:
-		words += " The shade is the number of differences: pushdown does not count a bucket's rows."
+		words += " The shade is the number of rows that differ."
 	case t.Coverage.Mode == diff.ModeSample:
 		words += " The shade is the share of the sampled rows that differ."
 	default:

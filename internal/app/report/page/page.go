@@ -15,12 +15,6 @@ import (
 	"github.com/rowproof/rowproof/internal/app/report"
 )
 
-// text is anything that may hold a user's words. The template escapes markup,
-// and String whatever cannot be seen or would reorder its neighbours.
-type text string
-
-func (t text) String() string { return report.Safe(string(t)) }
-
 // Write prints the page. It holds one block of differences at a time.
 func Write(w io.Writer, r *diff.Report) error {
 	a, err := loadAssets()
@@ -32,7 +26,7 @@ func Write(w io.Writer, r *diff.Report) error {
 		return err
 	}
 	out, entries := bufio.NewWriter(w), report.Entries(worstFirst(r.Tables))
-	if err := layout.ExecuteTemplate(out, "top", newSummary(r, a)); err != nil {
+	if err := layout.ExecuteTemplate(out, "top", newSummary(r, entries, a)); err != nil {
 		return err
 	}
 	for i, e := range entries {
@@ -46,7 +40,7 @@ func Write(w io.Writer, r *diff.Report) error {
 	// The data comes last, so that a viewer that clips a long mail keeps what it can show.
 	data := newBlocks(out)
 	for i, e := range entries { // no table of a group lists rows
-		if err := data.table(i, e[0], r.Repair); err != nil {
+		if err := data.table(r, e[0], i); err != nil {
 			return fmt.Errorf("%s: %w", e[0].TableName, err)
 		}
 	}

@@ -51,12 +51,12 @@ func TestOnlyAWholeMatchLooksLikeOne(t *testing.T) {
 		"lagging": {func(r *diff.TableReport) {
 			r.Coverage.Mode, r.Coverage.InFlightRows = diff.ModeLagging, 3
 		}, "Coverage Full"},
-		"counts only":             {func(r *diff.TableReport) { r.Coverage.Mode = diff.ModeCount }, "0% of 1,000 compared, in 1 of 2 tables Coverage Counts only"},
-		"narrowed":                {func(r *diff.TableReport) { r.Coverage.Narrowed = true }, "Coverage Narrowed"},
-		"columns skipped":         {func(r *diff.TableReport) { r.Coverage.SkippedColumns = []string{"v"} }, "Coverage Narrowed"},
-		"loosened by rules":       {func(r *diff.TableReport) { r.Rules = []diff.Rule{{Name: "round", Argument: "2"}} }, "Rules 1 rule round=2"},
-		"with caveats":            {func(r *diff.TableReport) { r.Caveats = []string{"a column is missing"} }, "with 1 caveat"},
-		"equal only as it is now": {func(r *diff.TableReport) { r.Reason = diff.ReasonEqualNow }, "Coverage Full"},
+		"counts only":              {func(r *diff.TableReport) { r.Coverage.Mode = diff.ModeCount }, "0% of 1,000 compared, in 1 of 2 tables Coverage Counts only"},
+		"rows or columns left out": {func(r *diff.TableReport) { r.Coverage.Narrowed = true }, "Coverage Narrowed"},
+		"columns skipped":          {func(r *diff.TableReport) { r.Coverage.SkippedColumns = []string{"v"} }, "Coverage Narrowed"},
+		"loosened by rules":        {func(r *diff.TableReport) { r.Rules = []diff.Rule{{Name: "round", Argument: "2"}} }, "Rules 1 rule round=2"},
+		"with caveats":             {func(r *diff.TableReport) { r.Caveats = []string{"a column is missing"} }, "with 1 caveat"},
+		"equal only as it is now":  {func(r *diff.TableReport) { r.Reason = diff.ReasonEqualNow }, "Coverage Full"},
 	} {
 		t.Run(limit, func(t *testing.T) {
 			weak := equalTable("weak")
@@ -95,7 +95,9 @@ func TestWhatWasNotComparedIsNeverAZero(t *testing.T) {
 func TestThePageSaysAllThatTheTextDoesWithoutScript(t *testing.T) {
 	r := parse(t, everything)
 	var text bytes.Buffer
-	require.NoError(t, report.Verdicts(&text, r, false))
+	withoutGaps := *r // the timeline has words of its own, and a test
+	withoutGaps.Gaps = nil
+	require.NoError(t, report.Verdicts(&text, &withoutGaps, false))
 	shown := words(render(t, r), "<body>", "</main>")
 	word := regexp.MustCompile(`[\pL\d](?:[^\s]*[\pL\d])?`)
 	onPage := word.FindAllString(shown, -1)
@@ -103,8 +105,8 @@ func TestThePageSaysAllThatTheTextDoesWithoutScript(t *testing.T) {
 		assert.Contains(t, onPage, each)
 	}
 	for _, more := range []string{
-		"Elapsed 1 min 23 s", "not exact the dump took no lock", "v3:7797d7bf", "fingerprint c380a065", "no known cause in 1",
-		"repair 1 insert, 2 updates and 3 deletes; no safe statement for 4 differences", "30 of them not listed",
+		"Checked 2026-01-02 03:04:05 UTC, in 1 min 23 s", "not exact the dump took no lock", "v3:7797d7bf", "fingerprint c380a065", "no known cause in 1",
+		"repair 1 insert, 2 updates and 3 deletes. No safe statement for 4 differences", "leaves out 30 of them",
 	} {
 		assert.Contains(t, shown, more)
 	}

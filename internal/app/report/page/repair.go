@@ -16,7 +16,7 @@ func repairs(r *diff.RepairCounts) string {
 	case r == nil || *r == diff.RepairCounts{}:
 		return ""
 	case r.Unrepaired > 0:
-		return report.Statements(*r) + "; no safe statement for " + report.Count(r.Unrepaired, "difference")
+		return report.Statements(*r) + ". No safe statement for " + report.Count(r.Unrepaired, "difference")
 	}
 	return report.Statements(*r)
 }

@@ -139,6 +139,7 @@ func missing(t testing.TB, n int) diff.TableReport {
 
 // everything sets each field that a view prints.
 const everything = `{"check": "source", "reason": "stale", "detail": "its data is 50 hours old", "error": "the run was cut short", "elapsed_seconds": 83.2,
+ "started_at": "2026-01-02T03:04:05Z", "source": {"address": "mysql://db:3306/shop", "database": "shop"}, "target": {"address": "snapshots/monday", "database": "old"},
  "snapshot": {"path": "snapshots/monday", "data_time": "2026-01-02T03:04:05Z"},
  "source_position": {"gtid_set": "3e11fa47:1-90", "exact": true, "method": "rewind", "rewound_from": "3e11fa47:1-97", "undone_transactions": 7},
  "target_position": {"binlog_file": "binlog.000007", "binlog_offset": 157, "method": "dump", "reason": "the dump took no lock"},

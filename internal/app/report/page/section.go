@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,13 +23,16 @@ type section struct {
 	Open  bool
 	Tone  tone
 
-	Name, Verdict, Reason, Rows, Share text
+	Name, Verdict, Reason, Counts, Rows, Share text
+	// Unsettled is set if the differences are not proved.
+	Unsettled bool
 
 	Limits []text
 	Facts  []fact
 	Hints  []text
 	Sides  []side
 	Kinds  []kindCount
+	Proof  *proof
 	// Columns are those with changed cells.
 	Columns []columnCount
 	Heat    *heat
@@ -41,12 +45,6 @@ type section struct {
 
 type side struct{ Name, Rows, Digest, Position text }
 
-type kindCount struct {
-	Kind  diff.Kind
-	Words text
-	Count int64
-}
-
 type columnCount struct {
 	Name  text
 	Cells int64
@@ -58,18 +56,22 @@ type columnCount struct {
 }
 
 type causeCount struct {
-	Name, Detail, Advice text
-	Cells                int64
+	Name, Detail text
+	Cells        int64
 }
 
 func newSection(r *diff.Report, t *diff.TableReport, index int) (*section, error) {
 	s := &section{
 		Index: index, Name: text(report.NameOf(t)), Verdict: text(t.Verdict.String()), Reason: text(t.Reason),
-		Rows: text(strings.TrimSpace(report.RowsOf(t))), Limits: limitsOf(t), Facts: tableFacts(t),
-		Kinds: kindsOf(t), Columns: columnsOf(t.ByColumn), Heat: newHeat(t),
+		Rows: text(strings.TrimSpace(report.RowsOf(t))), Limits: limitsOf(t), Facts: tableFacts(t, targetWord(r)),
+		Counts: text(countsOf(r, t)), Unsettled: isUnsettled(t), Proof: newProof(t),
+		Kinds: kindsOf(t, targetWord(r)), Columns: columnsOf(t.ByColumn), Heat: newHeat(t),
 		Key: text(strings.Join(t.Key, ", ")), Differences: t.DifferenceCount, Listed: t.Differences.Len(),
 	}
 	s.Tone = toneOf(t.Verdict, len(s.Limits) > 0)
+	if s.Kinds != nil {
+		s.Kinds = append(s.Kinds, kindCount{Words: "unchanged", Count: t.Counts.Unchanged})
+	}
 	short := t.DifferenceCount == 0 && (t.Verdict != diff.Match || report.HasUnproved(t))
 	s.Open = index == 0 && s.Tone != whole || index < mostOpen && short
 	if part, _ := shareOf(t); part.differing > 0 {
@@ -97,15 +99,13 @@ func (s *section) Unlisted() int64 { return s.Differences - s.Listed }
 // BeyondExcerpt is how many listed differences only the script shows.
 func (s *section) BeyondExcerpt() int64 { return max(s.Listed-excerptRows, 0) }
 
-func tableFacts(t *diff.TableReport) []fact {
-	// A detail that only repeats the counts is left to them.
-	var counts []string
-	for _, k := range kindsOf(t) {
-		if k.Kind != "" {
-			counts = append(counts, fmt.Sprintf("%d %s", k.Count, k.Words))
-		}
-	}
-	facts := slices.DeleteFunc(factsOf(report.Findings(t)), func(f fact) bool { return f == fact{Text: text(strings.Join(counts, ", "))} })
+// onlyCounts matches a detail that says no more than a table's Kinds do.
+var onlyCounts = regexp.MustCompile(`^(?:[\d,]+ (?:changed|only in the \w+)(?:, |$))+$`)
+
+func tableFacts(t *diff.TableReport, target text) []fact {
+	facts := slices.DeleteFunc(factsOf(report.Findings(t)), func(f fact) bool {
+		return f.Label == "" && t.DifferenceCount > 0 && onlyCounts.MatchString(string(f.Text))
+	})
 	for i := range facts {
 		if facts[i].Label == "skipped" { // a terminal's line names only the first few
 			facts[i].Text = text(strings.Join(report.Skipped(t), ", "))
@@ -122,8 +122,8 @@ func tableFacts(t *diff.TableReport) []fact {
 			facts = append(facts, fact{label, text(strings.Join(names, ", "))})
 		}
 	}
-	add("source's own columns", t.SourceOnlyColumns)
-	add("target's own columns", t.TargetOnlyColumns)
+	add("columns only in the source", t.SourceOnlyColumns)
+	add("columns only in the "+target, t.TargetOnlyColumns)
 	return facts
 }
 
@@ -144,26 +144,6 @@ func sideOf(name text, totals *diff.Totals) side {
 	return s
 }
 
-func kindsOf(t *diff.TableReport) (kinds []kindCount) {
-	c := t.Counts
-	if c == nil || t.DifferenceCount == 0 {
-		return nil
-	}
-	for _, k := range []kindCount{
-		{diff.KindChanged, "changed", c.Changed},
-		{diff.KindSourceOnly, "only in the source", c.SourceOnly},
-		{diff.KindTargetOnly, "only in the target", c.TargetOnly},
-		{diff.KindAmbiguous, "ambiguous keys", c.AmbiguousKeys},
-		{"", "with a NULL key in the source", c.SourceNullKeyRows},
-		{"", "with a NULL key in the target", c.TargetNullKeyRows},
-	} {
-		if k.Count > 0 {
-			kinds = append(kinds, k)
-		}
-	}
-	return append(kinds, kindCount{"", "unchanged", c.Unchanged})
-}
-
 func columnsOf(counts []diff.ColumnCount) (columns []columnCount) {
 	most := int64(1)
 	for _, each := range counts {
@@ -173,8 +153,7 @@ func columnsOf(counts []diff.ColumnCount) (columns []columnCount) {
 		c := columnCount{Name: text(each.Column), Cells: each.Cells, Unexplained: each.Cells}
 		c.Width = fmt.Sprintf("%.1f%%", max(100*float64(each.Cells)/float64(most), 2))
 		for _, cause := range each.Causes {
-			detail, advice, _ := strings.Cut(cause.Detail, "; ")
-			c.Causes = append(c.Causes, causeCount{text(cause.Cause), text(detail), text(advice), cause.Cells})
+			c.Causes = append(c.Causes, causeCount{text(cause.Cause), text(cause.Detail), cause.Cells})
 			c.Unexplained -= cause.Cells
 		}
 		columns = append(columns, c)

@@ -47,7 +47,7 @@ func limitsOf(t *diff.TableReport) (limits []text) {
 	add(t.Coverage.Mode == diff.ModeCount, "counts only")
 	add(report.HasUnproved(t) && t.Verdict != diff.Inconclusive, "proved in part")
 	add(t.Coverage.Mode == diff.ModeLagging, "lagging")
-	add(t.Coverage.Narrowed || t.Coverage.Where != "", "narrowed")
+	add(t.Coverage.Narrowed || t.Coverage.Where != "", "rows or columns left out")
 	add(len(t.Coverage.SkippedColumns) > 0, "columns skipped")
 	add(len(t.Rules) > 0, "loosened by rules")
 	add(len(t.Caveats) > 0, "with caveats")
@@ -58,9 +58,16 @@ func limitsOf(t *diff.TableReport) (limits []text) {
 // share is how many keys differ, out of those that were compared. Without a key it counts rows.
 type share struct{ differing, compared int64 }
 
-// shareOf is not known for a table whose values were not compared, or whose differences were not counted.
+// isUnsettled reports whether a table got no answer. Its differences are then most likely ordinary later writes.
+func isUnsettled(t *diff.TableReport) bool {
+	return t.Verdict == diff.Inconclusive || t.Verdict == diff.Error
+}
+
+// shareOf is not known for a table whose values were not compared, or whose differences were not counted or not proved.
 func shareOf(t *diff.TableReport) (s share, known bool) {
 	switch c := t.Counts; {
+	case isUnsettled(t):
+		return s, false
 	case c != nil:
 		// Without a key, one difference stands for every copy of a row.
 		s.differing = max(t.DifferenceCount, c.Changed+c.SourceOnly+c.TargetOnly)

@@ -14,11 +14,14 @@ type summary struct {
 	*assets
 	Title, Question, Verdict, Conclusion text
 
-	Tone   tone
-	Limits []text
-	Tiles  []tile
-	Facts  []fact
-	Tally  []tally
+	Tone     tone
+	Limits   []text
+	Compared []fact
+	Overview *overview
+	Timeline *timeline
+	Tiles    []tile
+	Facts    []fact
+	Tally    []tally
 	// Config has lines that are safe already.
 	Config, ConfigLead string
 }
@@ -37,12 +40,15 @@ type tally struct {
 	Tables int64
 }
 
-func newSummary(r *diff.Report, a *assets) *summary {
+func newSummary(r *diff.Report, entries []report.Entry, a *assets) *summary {
+	withoutGaps := *r // the timeline has them
+	withoutGaps.Gaps = nil
 	s := &summary{
 		assets: a, Title: text(report.Headline(r)), Question: question(r),
 		Verdict: text(r.Verdict.String()), Conclusion: text(report.Conclusion(r)),
+		Compared: compared(r), Overview: newOverview(r, entries), Timeline: newTimeline(r),
 		Limits: runLimits(r), Tiles: tilesOf(r), Tally: tallyOf(r.Tables),
-		Facts:  factsOf(slices.Concat(report.Preamble(r), runFacts(r))),
+		Facts:  factsOf(slices.Concat(report.Preamble(&withoutGaps), runFacts(r))),
 		Config: strings.Join(report.Suggestion(r), "\n"), ConfigLead: report.SuggestionLead,
 	}
 	if s.Tone = toneOf(r.Verdict, len(s.Limits) > 0 || !r.Equal); s.Tone == limited {
@@ -76,6 +82,14 @@ func sides(r *diff.Report) (source, target text) {
 	default:
 		return "Source", "Target"
 	}
+}
+
+// targetWord is what a sentence calls the target of a comparison.
+func targetWord(r *diff.Report) text {
+	if r.Check == diff.CheckSource {
+		return text(report.TargetName(r))
+	}
+	return "target"
 }
 
 // runLimits gathers the tables' limits, so that one among thousands still shows at the top.
@@ -118,12 +132,12 @@ func runFacts(r *diff.Report) (facts []report.Fact) {
 			facts = append(facts, report.Fact{Label: label, Text: words})
 		}
 	}
-	if s := r.Snapshot; s != nil && s.DataTime.IsZero() {
+	if s := r.Snapshot; s != nil && s.DataTime.IsZero() && r.Target == nil {
 		add("snapshot", s.Path)
 	}
 	if r.SourcePosition == nil || r.TargetPosition == nil {
 		add("source", sharedPosition(r.SourcePosition, r.Tables, func(t *diff.TableReport) *diff.Totals { return t.Source }))
-		add("target", sharedPosition(r.TargetPosition, r.Tables, func(t *diff.TableReport) *diff.Totals { return t.Target }))
+		add(string(targetWord(r)), sharedPosition(r.TargetPosition, r.Tables, func(t *diff.TableReport) *diff.Totals { return t.Target }))
 	}
 	for _, p := range []*rowproof.Position{r.SourcePosition, r.TargetPosition} {
 		if p != nil && !p.Exact {
@@ -138,17 +152,24 @@ func runFacts(r *diff.Report) (facts []report.Fact) {
 
 // sharedPosition gives one side's position, if the run has one or its tables agree.
 func sharedPosition(shared *rowproof.Position, tables []diff.TableReport, side func(*diff.TableReport) *diff.Totals) string {
+	const several = "at several positions. Each table gives its own"
+	isGiven, unplaced := shared != nil, false
 	for i := range tables {
 		switch totals := side(&tables[i]); {
-		case totals == nil || totals.Position == nil:
+		case totals == nil:
+		case totals.Position == nil:
+			unplaced = true
 		case shared == nil:
 			shared = totals.Position
 		case *shared != *totals.Position:
-			return "at several positions, which each table gives"
+			return several
 		}
 	}
 	if shared == nil {
 		return ""
+	}
+	if unplaced && !isGiven {
+		return several
 	}
 	return "at " + report.Position(*shared)
 }

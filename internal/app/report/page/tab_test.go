@@ -12,6 +12,8 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -33,6 +35,9 @@ type tab struct {
 	mutex    sync.Mutex
 	messages []string
 	requests []string
+	// loads is how often the file was loaded, and downloads the folder that saved files go to.
+	loads     int
+	downloads string
 }
 
 func open(t testing.TB, r *diff.Report) *tab {
@@ -63,7 +68,7 @@ func newTab(t testing.TB) *tab {
 		b.mutex.Lock()
 		defer b.mutex.Unlock()
 		assert.Empty(t, b.messages, "the console")
-		assert.Len(t, b.requests, 1, "requests")
+		assert.Len(t, b.requests, b.loads, "requests")
 	})
 	b.do(chromedp.EmulateViewport(1280, 1400))
 	return b
@@ -100,7 +105,14 @@ func (b *tab) load(document string) {
 	b.t.Helper()
 	file := url.URL{Scheme: "file", Path: filepath.Join(b.t.TempDir(), "report.html")}
 	require.NoError(b.t, os.WriteFile(file.Path, []byte(document), 0o600))
+	b.loads++
 	b.do(chromedp.Navigate(file.String()))
+}
+
+func (b *tab) reload() {
+	b.t.Helper()
+	b.loads++
+	b.do(chromedp.Reload())
 }
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -164,4 +176,80 @@ func (b *tab) clipboard() string {
 	})
 	require.NoError(b.t, err)
 	return eval[string](b, `navigator.clipboard.readText()`)
+}
+
+// search replaces the text in a table's search box, and waits for the result.
+func (b *tab) search(table, text string) {
+	b.t.Helper()
+	b.click(table + " [name=search]")
+	eval[chromedp.Void](b, `document.activeElement.select()`)
+	call(b, input.InsertText, input.InsertTextParams{Text: text})
+	b.shows(table+" .explorer[aria-busy=false]", "")
+}
+
+// lists waits until the keys in view are these.
+func (b *tab) lists(table string, keys ...string) {
+	b.t.Helper()
+	require.EventuallyWithT(b.t, func(c *assert.CollectT) {
+		shown, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]string](fmt.Sprintf(
+			`[...document.querySelectorAll(%q)].map(option => [...option.querySelectorAll('.key .value')].map(value => value.textContent).join(' '))`, table+" .option")))
+		require.NoError(c, err)
+		assert.Equal(c, append([]string{}, keys...), shown)
+	}, patience, 20*time.Millisecond)
+}
+
+// saved presses a button, and gives the file that the browser then stores under a name.
+func (b *tab) saved(button, name string) string {
+	b.t.Helper()
+	if b.downloads == "" {
+		b.downloads = b.t.TempDir()
+		_, err := chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
+			Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: b.downloads,
+		})
+		require.NoError(b.t, err)
+	}
+	b.click(button)
+	path := filepath.Join(b.downloads, name)
+	var content []byte
+	require.EventuallyWithT(b.t, func(c *assert.CollectT) {
+		var err error
+		content, err = os.ReadFile(path)
+		require.NoError(c, err)
+		assert.NotEmpty(c, content) // Chromium reserves the name with an empty file
+	}, patience, 20*time.Millisecond)
+	require.NoError(b.t, os.Remove(path))
+	return string(content)
+}
+
+func (b *tab) becomePhone() {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(375, 667))
+	call(b, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: true})
+}
+
+// tap touches the middle of an element.
+func (b *tab) tap(selector string) {
+	b.t.Helper()
+	b.shows(selector, "")
+	at := eval[[2]float64](b, `(node => {
+		node.scrollIntoView({block: 'center'});
+		const box = node.getBoundingClientRect();
+		return [box.x + box.width / 2, box.y + box.height / 2];
+	})(document.querySelector(%q))`, selector)
+	call(b, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: input.DispatchTouchEventTypeTouchStart, TouchPoints: []*input.TouchPoint{{X: at[0], Y: at[1]}}})
+	call(b, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: input.DispatchTouchEventTypeTouchEnd, TouchPoints: []*input.TouchPoint{}})
+}
+
+// isWhole reports whether there are such elements, and no edge of the screen or of a box around them cuts any.
+func (b *tab) isWhole(selector string) bool {
+	b.t.Helper()
+	return eval[bool](b, `(nodes => nodes.length > 0 && nodes.every(node => {
+		const box = node.getBoundingClientRect();
+		const frames = [new DOMRect(0, 0, innerWidth, innerHeight)];
+		for (let outer = node.parentElement; outer; outer = outer.parentElement) {
+			if (getComputedStyle(outer).overflow !== 'visible') frames.push(outer.getBoundingClientRect());
+		}
+		return box.width > 0 && frames.every(frame =>
+			box.left >= frame.left - 1 && box.right <= frame.right + 1 && box.top >= frame.top - 1 && box.bottom <= frame.bottom + 1);
+	}))([...document.querySelectorAll(%q)])`, selector)
 }

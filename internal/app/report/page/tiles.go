@@ -1,10 +1,8 @@
 package page
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/app/report"
@@ -27,11 +25,7 @@ func tilesOf(r *diff.Report) []tile {
 		rowsTile(target, r.Tables, func(t *diff.TableReport) *diff.Totals { return t.Target }),
 		differencesTile(r.Tables), coverageTile(r.Tables), rulesTile(r.Tables),
 	}
-	tiles = append(tiles, lagTiles(r)...)
-	if r.ElapsedSeconds > 0 {
-		tiles = append(tiles, tile{Label: "Elapsed", Value: elapsed(r.ElapsedSeconds)})
-	}
-	return tiles
+	return append(tiles, lagTiles(r)...)
 }
 
 // lagTiles are only for a copy that is behind, or has lost something.
@@ -43,6 +37,8 @@ func lagTiles(r *diff.Report) (tiles []tile) {
 			note = "compared with the source as it was"
 		}
 		tiles = append(tiles, tile{Label: "Lag", Value: text(report.Behind(*r.LagSeconds)), Note: text(note)})
+	} else if lag.InFlightRows > 0 {
+		tiles = append(tiles, tile{"Lag", "Not known", text(report.Count(lag.InFlightRows, "row") + " in flight"), true})
 	}
 	if lag.MissedChanges > 0 {
 		tiles = append(tiles, tile{Label: "Missed changes", Value: text(report.Number(lag.MissedChanges)), Note: text("in " + report.Count(len(r.Gaps), "gap"))})
@@ -98,7 +94,7 @@ func coverageTile(tables []diff.TableReport) tile {
 	least := 1.0
 	for i := range tables {
 		switch t := &tables[i]; {
-		case t.Source == nil || t.Target == nil || t.Verdict == diff.Error || t.Verdict == diff.Inconclusive:
+		case t.Source == nil || t.Target == nil || isUnsettled(t):
 			unread++
 		case t.Coverage.Mode == diff.ModeCount:
 			counted++
@@ -113,7 +109,7 @@ func coverageTile(tables []diff.TableReport) tile {
 	value, note := "Full", "every row and column"
 	switch all := len(tables); {
 	case unread > 0:
-		value, note = "Incomplete", "rows not settled "+some(unread, all)
+		value, note = "Incomplete", "rows not proved "+some(unread, all)
 	case counted > 0:
 		value, note = "Counts only", "no value compared "+some(counted, all)
 	case sampled > 0:
@@ -139,17 +135,4 @@ func rulesTile(tables []diff.TableReport) tile {
 		return tile{Label: "Rules", Value: "None", Note: "nothing was loosened"}
 	}
 	return tile{"Rules", text(report.Count(len(names), "rule")), text(strings.Join(names, ", ")), true}
-}
-
-func elapsed(seconds float64) text {
-	switch d := time.Duration(seconds * float64(time.Second)); {
-	case d < time.Second:
-		return text(fmt.Sprintf("%d ms", max(d.Milliseconds(), 1)))
-	case d < time.Minute:
-		return text(fmt.Sprintf("%.1f s", seconds))
-	case d < time.Hour:
-		return text(fmt.Sprintf("%d min %d s", d/time.Minute, d%time.Minute/time.Second))
-	default:
-		return text(fmt.Sprintf("%d h %d min", d/time.Hour, d%time.Hour/time.Minute))
-	}
 }

@@ -25,3 +25,8 @@ function copyButton(label, text, className) {
     setTimeout(() => { node.textContent = label; }, CONFIRM_MS);
   }, label), {'aria-live': 'polite'});
 }
+
+// offerCopies puts a button after each flag and position that is there to be pasted.
+function offerCopies(within) {
+  for (const code of within.querySelectorAll('code.paste')) code.after(' ', copyButton('Copy', code.textContent, 'copy'));
+}

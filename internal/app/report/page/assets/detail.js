@@ -4,26 +4,43 @@
 const MOST_SPELLED = 4;
 
 function detailOf(row, outline) {
+  const times = copies(row, outline);
   return [
-    element('h4', '', kindBadge(row), ' ', ...(outline.key ? keyOf(row, outline, PANE) : [])),
-    copies(row) && element('p', '', row.count ? `That side has ${count(row.count, 'more row')} like this.` : `The key is on ${copies(row)}.`),
+    element('h4', '', kindBadge(row, outline), ' ', ...(outline.key ? keyOf(row, outline, PANE) : [])),
+    times && element('p', '', row.count ? `That side has ${count(row.count, 'more row')} like this.` : `The key is on ${times}.`),
     row.transaction && element('p', '', element('b', 'cause', row.cause), ` ${rowCause(row)}`),
-    row.columns && element('p', '', `The values are redacted. They differ in ${row.columns.map(plain).join(', ')}.`),
-    row.cells && sideBySide(row.cells.map(cell => changedCell(cell, PANE))),
+    row.columns && element('p', '', `The values are redacted. The row differs in ${row.columns.map(plain).join(', ')}.`),
+    row.cells && sideBySide(outline, row.cells.flatMap(cell => [...editedPaths(cell, PANE), changedCell(cell, PANE)])),
     oneSided(row, outline),
     repairOf(row, outline),
   ].filter(Boolean);
 }
 
 function rowCause({cause, transaction}) {
-  const place = `${transaction.binlog_file}:${transaction.binlog_offset}, ${transaction.time}`;
-  const named = plain(transaction.gtid ? `${transaction.gtid} (${place})` : place);
-  return cause === 'unlocked-dump' ? `It was dumped on the other side of ${named}.` : `It lacks ${named}.`;
+  const named = plain(transactionName(transaction));
+  if (cause === 'unlocked-dump') return `The row and the dump's position lie on opposite sides of the transaction ${named}.`;
+  return `The row lacks the transaction ${named}.`;
 }
 
-function sideBySide(lines) {
-  const head = ['Column', 'Source', 'Target'].map(name => withAttributes(element('th', '', name), {scope: 'col'}));
+function sideBySide(outline, lines) {
+  const head = ['Column', 'Source', capitalized(outline.target)].map(name => withAttributes(element('th', '', name), {scope: 'col'}));
   return element('table', 'cells', element('thead', '', element('tr', '', ...head)), element('tbody', '', ...lines));
+}
+
+// editedPaths gives a line to each edit of a JSON document. The first so many are skipped.
+function editedPaths(cell, room, skipped = 0) {
+  const edits = jsonEdits(cell).slice(skipped);
+  const lines = edits.slice(0, room.edits).map(edit => {
+    const [source, target] = contrastMembers(edit, PANE);
+    const head = columnHead(cell.column);
+    head.append(element('code', 'path', plain(edit.path)));
+    return element('tr', 'edit', head, element('td', 'source', source), element('td', 'target', target));
+  });
+  if (edits.length === lines.length) return lines;
+  const rest = element('tr');
+  const more = button('', () => widened(rest, ...editedPaths(cell, WIDE, skipped + room.edits)), 'Show more');
+  rest.append(withAttributes(element('td', 'about', count(edits.length - lines.length, 'more path'), ' ', more), {colspan: 3}));
+  return [...lines, rest];
 }
 
 function columnHead(name, cause) {
@@ -37,17 +54,17 @@ function changedCell(cell, room) {
   // Letters of other scripts, and accents composed in two ways, can look alike.
   const spell = both.some(({part}) => /[^\0-\x7f]/.test(part.slice(0, MOST_SPELLED)));
   ['source', 'target'].forEach((side, i) => {
-    const {node, part, cut} = both[i];
+    const {node, part, cut, unshown} = both[i];
     const points = [...part.slice(0, 2 * MOST_SPELLED + 2)].map(codePoint);
-    const spelled = (points.length > MOST_SPELLED ? [...points.slice(0, MOST_SPELLED - 1), '…'] : points).join(' ');
-    line.append(element('td', side, node, spell && part && element('p', 'about', spelled), cut && aboutLong(cell[side], room, widen)));
+    const first = (points.length > MOST_SPELLED ? [...points.slice(0, MOST_SPELLED - 1), '…'] : points).join(' ');
+    line.append(element('td', side, node, spell && part && element('p', 'about', first), cut && aboutLong(cell[side], room, widen, unshown)));
   });
   return line;
 }
 
 function oneSided(row, outline) {
   const values = outline.key ? row.row : row.key;
-  return values && sideBySide(values.map((value, i) => loneCell(outline.columns[i], value, row.kind, PANE)));
+  return values && sideBySide(outline, values.map((value, i) => loneCell(outline.columns[i], value, row.kind, PANE)));
 }
 
 function loneCell(name, value, kind, room) {
@@ -60,13 +77,19 @@ function loneCell(name, value, kind, room) {
 }
 
 // widened keeps the focus in the pane, as the button that had it goes.
-function widened(line, wider) {
+function widened(line, ...wider) {
   line.closest('.detail').focus({preventScroll: true});
-  line.replaceWith(wider);
+  line.replaceWith(...wider);
 }
 
-function aboutLong(value, room, widen) {
-  return element('p', 'about', lengthOf(value), ' ', room !== WIDE && button('', widen, 'Show more'), ' ', copyButton('Copy value', value));
+function aboutLong(value, room, widen, unshown) {
+  const edits = unshown > 0 && `, with ${count(unshown, 'more edit')}`;
+  return element('p', 'about', lengthOf(value), edits, ' ', room !== WIDE && button('', widen, 'Show more'), ' ', copyButton('Copy value', value));
+}
+
+// repairedSide is where statements are run. No SQL changes a snapshot.
+function repairedSide(outline) {
+  return outline.target === 'snapshot' ? 'restored copy' : outline.target;
 }
 
 function repairOf(row, outline) {
@@ -81,16 +104,16 @@ function repairOf(row, outline) {
       event.preventDefault();
     });
     return element('div', 'repair',
-      element('div', 'heading', element('h5', '', 'Repair, to run on the target'), copyButton('Copy', whole, 'copy-all')),
+      element('div', 'heading', element('h5', '', `Repair, to run on the ${repairedSide(outline)}`), copyButton('Copy', whole, 'copy-all')),
       text,
-      before && element('details', '', element('summary', '', 'A copy includes the session settings that it needs'), statement(before), statement(after.trimStart())));
+      before && element('details', '', element('summary', '', 'The Copy button also takes these session settings'), statement(before), statement(after.trimStart())));
   }
   const why = row.unrepaired ? `No safe repair: ${row.unrepaired}` : detail && `No repair statement: ${detail}`;
-  return why && element('p', 'repair unrepaired', plain(why));
+  return why && element('p', 'repair unrepaired', ...withFlags(plain(why)));
 }
 
 function statement(sql) {
   const most = PANE.differing * 4;
   const lines = sql.slice(0, most - splitsPair(sql, most)).trimEnd().split('\n').flatMap(line => [visible(line), '\n']);
-  return element('pre', '', ...lines, sql.length > most && element('span', 'gap', `… a copy has all ${count(characters(sql), 'character')}`));
+  return element('pre', '', ...lines, sql.length > most && element('span', 'gap', `… the Copy button takes all ${count(characters(sql), 'character')}`));
 }

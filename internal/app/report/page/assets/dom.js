@@ -14,7 +14,7 @@ function withAttributes(node, attributes) {
 
 function button(className, onClick, ...children) {
   const node = withAttributes(element('button', className, ...children), {type: 'button'});
-  node.addEventListener('click', () => onClick(node));
+  node.addEventListener('click', event => onClick(node, event));
   return node;
 }
 
@@ -31,6 +31,16 @@ function number(n) {
 
 function count(n, noun) {
   return `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
+}
+
+function capitalized(words) {
+  return words[0].toUpperCase() + words.slice(1);
+}
+
+// withFlags sets off the flags that end a sentence, as the rest of the page does.
+function withFlags(sentence) {
+  const at = sentence.lastIndexOf(': --') + 2;
+  return at < 2 ? [sentence] : [sentence.slice(0, at), element('code', 'paste', sentence.slice(at))];
 }
 
 function clamp(n, least, most) {

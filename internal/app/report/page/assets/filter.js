@@ -1,30 +1,46 @@
-// What the filters let through.
+// Which rows the filters let through, and what they could not look at.
 
-// keyTest finds a text in the key, in any case. "column=value" asks for exactly that value.
-function keyTest(query, names) {
-  const [, name, value] = /^(.+?)\s*=\s*(.*)$/.exec(query) ?? [];
-  const exact = names.findIndex(each => each.toLowerCase() === name?.toLowerCase());
-  // A value may be pasted with the quotes that this page, or SQL, puts around it.
-  const spellings = text => [text, text.replace(/^(["'])(.*)\1$/, '$2')];
-  if (exact >= 0) {
-    const values = spellings(value);
-    return key => values.includes(key[exact] ?? 'NULL');
+class Filter {
+  // listedInRange counts the differences of the chosen buckets, and unsearched the rows that lack a column of the query.
+  listedInRange = 0;
+  unsearched = 0;
+
+  constructor({search, kind, column, cause, range}, outline) {
+    Object.assign(this, {range, outline, query: search ? new Query(search, outline) : null});
+    this.tests = [
+      range && (row => this.inRange(row)),
+      kind && (row => kind === 'unrepaired' ? row.unrepaired : row.kind === kind),
+      column && (row => changedColumns(row).includes(column)),
+      cause && (row => row.cause === cause || row.cells?.some(cell => cell.cause === cause && (!column || cell.column === column))),
+    ].filter(Boolean);
   }
-  const parts = spellings(query.toLowerCase());
-  return key => {
-    const whole = key.map(each => each ?? 'NULL').join(', ').toLowerCase();
-    return parts.some(part => whole.includes(part));
-  };
-}
 
-// rowTests has one test for each filter that is set.
-function rowTests({key, kind, column, cause, bucket}, outline) {
-  const fitsKey = keyTest(key, keyNames(outline));
-  const fitsCell = cell => (!column || cell.column === column) && (!cause || cell.cause === cause);
-  return [
-    bucket !== undefined && (row => row.bucket === bucket),
-    kind && (row => kind === 'unrepaired' ? row.unrepaired : row.kind === kind),
-    (column || cause) && (row => row.cells?.some(fitsCell) ?? (!cause && row.columns?.includes(column))),
-    key && (row => row.key && fitsKey(row.key)),
-  ].filter(Boolean);
+  get isSet() {
+    return this.tests.length > 0 || this.query !== null;
+  }
+
+  inRange(row) {
+    return row.bucket >= this.range.first && row.bucket <= this.range.last;
+  }
+
+  // admit must be called once for each listed row.
+  admit(row) {
+    if (this.range && this.inRange(row)) this.listedInRange += row.count ?? 1;
+    if (!this.tests.every(test => test(row))) return false;
+    if (!this.query || this.query.fits(row)) return true;
+    if (this.query.lacks(row)) this.unsearched++;
+    return false;
+  }
+
+  // blindSpots are sentences, so that finding nothing never reads as "no difference". listed is how many rows the table lists.
+  blindSpots(listed) {
+    const {heatmap, total, sampled} = this.outline;
+    const unlisted = this.range ? differing(totalOf(heatmap, this.range)) - this.listedInRange : total - listed;
+    const where = this.range ? 'these buckets' : 'this table';
+    return [
+      this.unsearched > 0 && `${count(this.unsearched, 'more row')} could fit, but the report has only a changed row's differing cells.`,
+      sampled && 'Rows outside the sample were not compared.',
+      total > listed && unlisted > 0 && `The report leaves out ${count(unlisted, 'difference')} in ${where}. To list them all: --max-differences 0`,
+    ].filter(Boolean);
+  }
 }

@@ -1,7 +1,7 @@
 // A list that has elements only for the rows in view.
 
-// ROW_PIXELS is the height of an option in the style sheet.
-const ROW_PIXELS = 30;
+// LEAST_ROW_PIXELS is the height of an option whose key fits on one line.
+const LEAST_ROW_PIXELS = 30;
 // Browsers cap an element's height, some at under 6 million pixels on a dense
 // screen. Beyond MOST_PIXELS, the scroll bar stands for a proportion of the rows.
 const MOST_PIXELS = 4e6;
@@ -13,18 +13,40 @@ class List {
   offset = 0;
   placed = 0;
   options = new Map();
+  rowPixels = LEAST_ROW_PIXELS;
 
   // content(position) promises an option's children, and onChoose(position) hears of each choice.
-  constructor(node, id, content, onChoose) {
+  // Every option is as tall as one with the children tallest.
+  constructor(node, id, {content, tallest, onChoose}) {
     Object.assign(this, {node, id, content, onChoose, track: node.firstElementChild, window: node.querySelector('.window')});
+    this.probe = element('div', 'option probe', ...tallest);
+    this.measure();
     node.addEventListener('scroll', () => this.scrolled());
     node.addEventListener('keydown', event => this.pressed(event));
     node.addEventListener('wheel', event => this.wheeled(event), {passive: false});
-    new ResizeObserver(() => this.moveTo(this.offset)).observe(node);
+    new ResizeObserver(() => this.resized()).observe(node);
+  }
+
+  measure() {
+    this.track.append(this.probe);
+    this.rowPixels = Math.max(this.probe.offsetHeight, LEAST_ROW_PIXELS);
+    this.probe.remove();
+    this.node.style.setProperty('--row', `${this.rowPixels}px`);
+    this.stretch();
+  }
+
+  stretch() {
+    this.track.style.height = `${Math.min(this.length * this.rowPixels, MOST_PIXELS)}px`;
+  }
+
+  resized() {
+    const rowsAbove = this.offset / this.rowPixels;
+    this.measure();
+    this.moveTo(Math.round(rowsAbove * this.rowPixels));
   }
 
   get lastOffset() {
-    return Math.max(this.length * ROW_PIXELS - this.node.clientHeight, 0);
+    return Math.max(this.length * this.rowPixels - this.node.clientHeight, 0);
   }
 
   get lastScroll() {
@@ -34,7 +56,7 @@ class List {
   reset(length) {
     this.length = length;
     this.options.clear();
-    this.track.style.height = `${Math.min(length * ROW_PIXELS, MOST_PIXELS)}px`;
+    this.stretch();
     this.offset = 0;
     this.choose(0);
   }
@@ -50,14 +72,14 @@ class List {
 
   // In proportion, one notch would skip more rows than the view holds.
   wheeled(event) {
-    const next = clamp(this.offset + event.deltaY * [1, ROW_PIXELS, this.node.clientHeight][event.deltaMode], 0, this.lastOffset);
-    if (this.length * ROW_PIXELS <= MOST_PIXELS || event.ctrlKey || next === this.offset) return;
+    const next = clamp(this.offset + event.deltaY * [1, this.rowPixels, this.node.clientHeight][event.deltaMode], 0, this.lastOffset);
+    if (this.length * this.rowPixels <= MOST_PIXELS || event.ctrlKey || next === this.offset) return;
     event.preventDefault();
     this.moveTo(next);
   }
 
   pressed(event) {
-    const page = Math.max(Math.floor(this.node.clientHeight / ROW_PIXELS) - 1, 1);
+    const page = Math.max(Math.floor(this.node.clientHeight / this.rowPixels) - 1, 1);
     const step = {ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: this.length, Home: -this.length}[event.key];
     if (step === undefined || event.altKey) return;
     event.preventDefault();
@@ -66,8 +88,8 @@ class List {
 
   choose(position) {
     this.chosen = this.length ? clamp(position, 0, this.length - 1) : -1;
-    const top = this.chosen * ROW_PIXELS;
-    this.moveTo(Math.min(top, Math.max(this.offset, top + ROW_PIXELS - this.node.clientHeight)));
+    const top = this.chosen * this.rowPixels;
+    this.moveTo(Math.min(top, Math.max(this.offset, top + this.rowPixels - this.node.clientHeight)));
     this.onChoose(this.chosen);
   }
 
@@ -79,8 +101,8 @@ class List {
   }
 
   paint() {
-    const first = Math.floor(this.offset / ROW_PIXELS);
-    const end = Math.min(Math.ceil((this.offset + this.node.clientHeight) / ROW_PIXELS), this.length);
+    const first = Math.floor(this.offset / this.rowPixels);
+    const end = Math.min(Math.ceil((this.offset + this.node.clientHeight) / this.rowPixels), this.length);
     const shown = new Map();
     for (let position = first; position < end; position++) {
       const option = this.options.get(position) ?? this.option(position);
@@ -88,8 +110,8 @@ class List {
     }
     this.options = shown;
     this.window.replaceChildren(...shown.values());
-    this.window.style.height = `${Math.min(this.node.clientHeight, this.length * ROW_PIXELS)}px`;
-    this.window.style.setProperty('--shift', `${first * ROW_PIXELS - this.offset}px`);
+    this.window.style.height = `${Math.min(this.node.clientHeight, this.length * this.rowPixels)}px`;
+    this.window.style.setProperty('--shift', `${first * this.rowPixels - this.offset}px`);
     this.node.setAttribute('aria-activedescendant', shown.get(this.chosen)?.id ?? '');
   }
 

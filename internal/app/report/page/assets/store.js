@@ -57,6 +57,10 @@ class Store {
     return (await this.cache.lines(block))[index - start];
   }
 
+  firstBlock() {
+    return this.cache.lines(this.blocks[0].block);
+  }
+
   // scan visits every row, and returns false if it was called off first.
   async scan(visit, calledOff) {
     let since = performance.now();

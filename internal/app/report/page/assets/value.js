@@ -7,10 +7,12 @@ const HEX = /^0x[0-9a-f]*$/;
 const UNSEEN = /(^\p{M}+|(?:(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc])+)/u;
 const ESCAPES = {'\n': '\\n', '\r': '\\r', '\t': '\\t', '\0': '\\0'};
 
-// A room is how many UTF-16 units are shown of the part that differs, and of each part around it.
-const LINE = {differing: 36, around: 12};
-const PANE = {differing: 600, around: 160};
-const WIDE = {differing: 20000, around: 10000};
+// A room is how many UTF-16 units are shown of a part that differs, around it, and around each of several; and how many such edits are.
+const LINE = {differing: 36, around: 12, between: 12, edits: 1};
+const PANE = {differing: 600, around: 160, between: 32, edits: 12};
+const WIDE = {differing: 20000, around: 10000, between: 400, edits: 500};
+// KEY has room for a UUID with a prefix, or a SHA-256.
+const KEY = {differing: 56, around: 16};
 
 function codePoint(character) {
   return 'U+' + character.codePointAt(0).toString(16).toUpperCase().padStart(4, '0');
@@ -56,19 +58,6 @@ function clipped(text, head, tail) {
   return [visible(text.slice(0, end)), element('span', 'gap', '…'), visible(text.slice(start))];
 }
 
-// shared measures what two texts have in common at each end, in whole characters or bytes.
-function shared(a, b) {
-  const most = Math.min(a.length, b.length);
-  const hex = HEX.test(a) && HEX.test(b);
-  let head = 0;
-  let tail = 0;
-  while (head < most && a.charCodeAt(head) === b.charCodeAt(head)) head++;
-  head -= hex ? head % 2 : splitsPair(a, head);
-  while (tail < most - head && a.charCodeAt(a.length - 1 - tail) === b.charCodeAt(b.length - 1 - tail)) tail++;
-  tail -= hex ? tail % 2 : splitsPair(a, a.length - tail);
-  return {head, tail};
-}
-
 function quoted(value, parts) {
   if (BARE.test(value) || HEX.test(value)) return element('span', 'value bare', ...parts);
   return element('span', 'value', element('span', 'quote', '"'), ...parts, element('span', 'quote', '"'));
@@ -83,19 +72,32 @@ function alone(value, room) {
   return value === null ? element('span', 'value', nullValue()) : quoted(value, clipped(value, room.differing, room.around));
 }
 
-// contrast shows two values with the part that differs marked. Of each it also
-// gives that part, and whether some of the value is left out.
-function contrast(a, b, room) {
-  const {head, tail} = a === null || b === null ? {head: 0, tail: 0} : shared(a, b);
-  return [a, b].map(value => {
+// contrast shows two values with each edit marked. Of each it also gives the first part
+// that differs, whether some of the value is left out, and how many edits are.
+function contrast(a, b, room, wrap = quoted) {
+  const edits = a === null || b === null ? [[[0, a?.length], [0, b?.length]]] : textEdits(a, b);
+  return [a, b].map((value, side) => {
     if (value === null) return {node: element('span', 'value', element('mark', '', nullValue())), part: '', cut: false};
-    const part = value.slice(head, value.length - tail);
-    const around = value.length > room.differing ? room.around : value.length;
-    const node = quoted(value, [
-      ...clipped(value.slice(0, head), 0, around),
-      element('mark', part ? '' : 'absent', ...clipped(part, room.differing, room.around)),
-      ...clipped(value.slice(value.length - tail), around, 0),
-    ]);
-    return {node, part, cut: node.querySelector('.gap') !== null};
+    const spans = edits.map(edit => edit[side]);
+    const shown = value.length > room.differing ? Math.min(spans.length, room.edits) : spans.length;
+    const node = wrap(value, marked(value, spans, shown, room));
+    return {node, part: value.slice(...spans[0]), cut: node.querySelector('.gap') !== null, unshown: spans.length - shown};
   });
+}
+
+// marked gives the parts of a value, with so many of its spans marked and the text between them cut short.
+function marked(value, spans, shown, room) {
+  let around = spans.length > 1 ? room.between : room.around;
+  if (value.length <= room.differing) around = value.length;
+  const parts = [];
+  let at = 0;
+  for (const [start, end] of spans.slice(0, shown)) {
+    parts.push(...clipped(value.slice(at, start), parts.length ? around : 0, around));
+    parts.push(element('mark', start < end ? '' : 'absent', ...clipped(value.slice(start, end), room.differing, room.around)));
+    at = end;
+  }
+  if (shown === spans.length) return [...parts, ...clipped(value.slice(at), around, 0)];
+  // What follows stops short of the next edit, which would pass for equal text.
+  const end = Math.min(at + around, spans[shown][0]);
+  return [...parts, visible(value.slice(at, end - splitsPair(value, end))), element('span', 'gap', '…')];
 }
