@@ -331,6 +331,7 @@ linters:
             - github.com/rowproof/rowproof$
             - github.com/rowproof/rowproof/diff
             - github.com/rowproof/rowproof/internal/app/report
+            - github.com/rowproof/rowproof/internal/rows/caveat
             - github.com/rowproof/rowproof/internal/verdict
         app:
           files:
@@ -382,6 +383,7 @@ linters:
             - github.com/rowproof/rowproof/internal/base
             - github.com/rowproof/rowproof/internal/compare$
             - github.com/rowproof/rowproof/internal/mysql/conn
+            - github.com/rowproof/rowproof/internal/rows/caveat
             - github.com/rowproof/rowproof/internal/source/locate
             - github.com/rowproof/rowproof/internal/sql/zones
             - github.com/rowproof/rowproof/internal/store

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/internal/base/shell"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
 
@@ -135,7 +136,7 @@ func (c candidate) whyNarrower(earlier []candidate, seriesLength func(candidate)
 		}
 		needed := slices.DeleteFunc(slices.Clone(older.tables), func(name rowproof.TableName) bool { return !isNeeded(name) })
 		if left := c.leavesOut(needed); len(left) > 0 {
-			return fmt.Sprintf("--latest passed over the newer %s, which leaves out %d of the tables of %s, such as %s. To check the newer snapshot: %s",
+			return string(caveat.PassedOver) + fmt.Sprintf("the newer %s, which leaves out %d of the tables of %s, such as %s. To check the newer snapshot: %s",
 				c.dir, len(left), older.dir, left[0], c.flagsWithout(left))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/internal/base/shell"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
 
@@ -65,7 +66,7 @@ func (s selection) caveat() string {
 	if len(names) > most {
 		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
 	}
-	return "the shadow tables of an online migration are left out: " + strings.Join(names, ", ") + ". To keep one, give baseline: " + s.flagsToKeep(s.shadows[0])
+	return string(caveat.Shadows) + ": " + strings.Join(names, ", ") + ". To keep one, give baseline: " + s.flagsToKeep(s.shadows[0])
 }
 
 // flagsToKeep names the other tables too, since a first --table would leave them out.

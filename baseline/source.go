@@ -14,6 +14,7 @@ import (
 	"github.com/rowproof/rowproof/internal/format/mydumper"
 	"github.com/rowproof/rowproof/internal/format/mysqldump"
 	"github.com/rowproof/rowproof/internal/mysql/live"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
 	"github.com/rowproof/rowproof/internal/source/locate"
 	"github.com/rowproof/rowproof/internal/sql/mysqltext"
@@ -117,7 +118,7 @@ func sourceOfDump(dump dumptext.Dump, opts Options) (*source, error) {
 				scope.Exclude = append(slices.Clone(scope.Exclude), schema+".*")
 			}
 		}
-		scope.Schemas, caveats = own, []string{"the dump's system databases are left out. To keep them, give baseline: --table '*'"}
+		scope.Schemas, caveats = own, []string{string(caveat.SystemDatabases) + ". To keep them, give baseline: --table '*'"}
 	}
 	selected, err := selectTables(scope.Scope, dump.Tables())
 	tables := selected.tables

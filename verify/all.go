@@ -9,6 +9,7 @@ import (
 	"github.com/rowproof/rowproof/baseline"
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/format/layout"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 	"github.com/rowproof/rowproof/internal/source/locate"
 	"github.com/rowproof/rowproof/internal/verdict"
 )
@@ -53,7 +54,7 @@ func All(ctx context.Context, under string, opts Options) (AllReport, error) {
 			return failed, err
 		}
 		if report.Verdict != diff.Match && entry.State == baseline.StateFinished && isPruned(ctx, entry.Path) {
-			all.Notes = append(all.Notes, entry.Path+" was not checked: it was removed during the run")
+			all.Notes = append(all.Notes, entry.Path+" was not checked: "+string(caveat.Pruned))
 			continue
 		}
 		if report.Snapshot == nil {

@@ -24,11 +24,11 @@ func TestAPipelineIsBlamedOnlyIfItLosesNothingButDeletes(t *testing.T) {
 	}{
 		"a lost delete":              {"debezium", remove + write, []pairRow{{1, 1}, {2, 20}, {3, 3}}, "1 lost-delete", "delete.tombstone.handling.mode=rewrite"},
 		"an old key":                 {"dms", rekey, []pairRow{{1, 1}, {2, 2}, {3, 3}, {9, 3}}, "3 old-key", "add-before-image-columns"},
-		"no known writer":            {"", remove + write, []pairRow{{1, 1}, {2, 20}, {3, 3}}, "1 missed-change", "older version"},
-		"a lost stretch":             {"debezium", remove + write, []pairRow{{1, 1}, {2, 2}, {3, 3}}, "1 missed-change 2 missed-change", "older version"},
-		"all of a key's update lost": {"dms", rekey, []pairRow{{1, 1}, {2, 2}, {3, 3}}, "3 missed-change 9 missed-change", "older version"},
-		"a stall among deletes":      {"debezium", write + remove, []pairRow{{1, 1}, {2, 20}, {3, 3}}, "1 missed-change", "older version"},
-		"another table's loss":       {"debezium", remove + "UPDATE u SET v = 0; " + write, []pairRow{{1, 1}, {2, 20}, {3, 3}}, "1 missed-change", "older version"},
+		"no known writer":            {"", remove + write, []pairRow{{1, 1}, {2, 20}, {3, 3}}, "1 missed-change", "lack a change"},
+		"a lost stretch":             {"debezium", remove + write, []pairRow{{1, 1}, {2, 2}, {3, 3}}, "1 missed-change 2 missed-change", "lack a change"},
+		"all of a key's update lost": {"dms", rekey, []pairRow{{1, 1}, {2, 2}, {3, 3}}, "3 missed-change 9 missed-change", "lack a change"},
+		"a stall among deletes":      {"debezium", write + remove, []pairRow{{1, 1}, {2, 20}, {3, 3}}, "1 missed-change", "lack a change"},
+		"another table's loss":       {"debezium", remove + "UPDATE u SET v = 0; " + write, []pairRow{{1, 1}, {2, 20}, {3, 3}}, "1 missed-change", "lack a change"},
 	} {
 		db := s.Database(t, tables+"; "+c.changes+"DO 0")
 		files := writtenNow(t, s, map[string]string{"t.parquet": written(t, c.copied), "u.parquet": written(t, []pairRow{{1, 1}})})

@@ -10,6 +10,7 @@ import (
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/rows"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
 
@@ -210,7 +211,7 @@ func (r *run) noteUnclaimed(all []pairing, included func(rowproof.TableName) boo
 		}
 	}
 	if names != nil {
-		r.notes = append(r.notes, "some Parquet belongs to no table of the other side, and was not read: "+someOf(names))
+		r.notes = append(r.notes, "some Parquet files belong to no table of the other side"+string(caveat.Unread)+": "+someOf(names))
 	}
 }
 

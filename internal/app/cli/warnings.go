@@ -3,13 +3,14 @@ package cli
 import (
 	"github.com/rowproof/rowproof/internal/app/doctor"
 	"github.com/rowproof/rowproof/internal/app/report"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 )
 
 // warn prints warnings, which --quiet does not hide.
 func (s *session) warn(warnings []string) {
 	var grave []string
 	for _, warning := range warnings {
-		if report.IsInformation(warning) {
+		if caveat.IsRoutine(warning) {
 			s.log.say(levelInfo, warning)
 		} else {
 			grave = append(grave, warning)

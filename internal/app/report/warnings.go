@@ -2,30 +2,12 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 )
-
-// Notes and caveats are plain text in the report and in stored manifests, so only
-// their words tell which are warnings. Each wording below has a test in
-// warnings_test.go that gets it from the code that writes it. Add one with a new wording.
-
-// snapshotCaveat starts each note of a report that repeats a caveat of the manifest.
-const snapshotCaveat = "when the snapshot was made: "
-
-// leftUnread matches the notes on a newer snapshot or on files that were not read, though no flag names them.
-var leftUnread = regexp.MustCompile(`^--latest passed over |, and (was|were) not read\b`)
-
-// IsInformation reports whether a caveat only says what is left out by design, so that a good run has it too.
-func IsInformation(caveat string) bool {
-	// The baseline that leaves shadow tables out warns of it. Each later verify need not.
-	repeatsShadows := strings.HasPrefix(caveat, snapshotCaveat+"the shadow tables of an online migration are left out")
-	return repeatsShadows || strings.Contains(caveat, "the table is system-versioned, and ") || strings.Contains(caveat, "the dump's system databases are left out")
-}
 
 // Warnings lists what a user must know about digests that were taken without an error.
 func Warnings(at rowproof.Position, caveats []string, tables []rowproof.Summary) []string {
@@ -37,8 +19,8 @@ func Warnings(at rowproof.Position, caveats []string, tables []rowproof.Summary)
 		if t.Position != nil && !t.Position.Exact && at.Exact {
 			warnings = append(warnings, fmt.Sprintf("%s: its position is not exact: %s", t.TableName, t.Position.Reason))
 		}
-		for _, caveat := range t.Caveats {
-			warnings = append(warnings, fmt.Sprintf("%s: %s", t.TableName, caveat))
+		for _, text := range t.Caveats {
+			warnings = append(warnings, fmt.Sprintf("%s: %s", t.TableName, text))
 		}
 	}
 	return warnings
@@ -47,13 +29,13 @@ func Warnings(at rowproof.Position, caveats []string, tables []rowproof.Summary)
 // Caveats lists the ways in which a report's sides fall short of their tables, even where they match.
 func Caveats(r *diff.Report) (caveats []string) {
 	for _, note := range r.Notes {
-		if strings.HasPrefix(note, snapshotCaveat) || leftUnread.MatchString(note) {
+		if caveat.IsWarning(note) {
 			caveats = append(caveats, note)
 		}
 	}
 	for _, t := range r.Tables {
-		for _, caveat := range t.Caveats {
-			caveats = append(caveats, fmt.Sprintf("%s: %s", t.TableName, caveat))
+		for _, text := range t.Caveats {
+			caveats = append(caveats, fmt.Sprintf("%s: %s", t.TableName, text))
 		}
 	}
 	return caveats
@@ -61,7 +43,7 @@ func Caveats(r *diff.Report) (caveats []string) {
 
 // warningsOf lists what a quiet run must say of a report, whatever its verdict.
 func warningsOf(r *diff.Report) []string {
-	return append(InexactPositions(r), slices.DeleteFunc(Caveats(r), IsInformation)...)
+	return append(InexactPositions(r), slices.DeleteFunc(Caveats(r), caveat.IsRoutine)...)
 }
 
 // InexactPositions has a line for each reason why tables of a verified snapshot have no exact position.

@@ -14,11 +14,12 @@ import (
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/app/report"
 	"github.com/rowproof/rowproof/internal/dev/fixture"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 	"github.com/rowproof/rowproof/verify"
 )
 
 // These tests have baseline and verify word each note, and know it only by a
-// name from their own input. So they fail if a wording drifts from warnings.go.
+// name from their own input. So they fail if a note loses its mark from the package caveat.
 
 // dumpWith gives a dump of db.t, which has one row, and of an empty table with the given schema file.
 func dumpWith(t *testing.T, schemaFile, table string) string {
@@ -48,9 +49,9 @@ func TestAQuietRunDoesNotHideASnapshotThatWasPassedOver(t *testing.T) {
 		_, err = baseline.Create(t.Context(), dump, filepath.Join(nights, newest), baseline.Options{Scope: only("t")})
 		require.NoError(t, err)
 		r, err := verify.Intact(t.Context(), nights, verify.Options{Latest: true})
-		caveat := requireOneCaveat(t, r, err)
-		assert.Contains(t, caveat, newest)
-		assert.False(t, report.IsInformation(caveat))
+		text := requireOneCaveat(t, r, err)
+		assert.Contains(t, text, newest)
+		assert.False(t, caveat.IsRoutine(text))
 	}
 }
 
@@ -68,9 +69,9 @@ func TestAQuietRunDoesNotHideFilesThatWereNotRead(t *testing.T) {
 		t.Run(unread.name, func(t *testing.T) {
 			export := fixture.Folder(t, map[string]string{"t/part-0.parquet": part.String(), unread.path: unread.content})
 			r, err := verify.Diff(t.Context(), dump, export, verify.Options{Scope: only("t")})
-			caveat := requireOneCaveat(t, r, err)
-			assert.Contains(t, caveat, unread.name)
-			assert.False(t, report.IsInformation(caveat))
+			text := requireOneCaveat(t, r, err)
+			assert.Contains(t, text, unread.name)
+			assert.False(t, caveat.IsRoutine(text))
 		})
 	}
 }
@@ -80,15 +81,15 @@ func TestAWholeServersDumpRaisesNoWarningEachNight(t *testing.T) {
 	manifest, err := baseline.Create(t.Context(), dumpWith(t, "mysql.user-schema.sql", "user"), dir, baseline.Options{})
 	require.NoError(t, err)
 	require.Len(t, manifest.Caveats, 1)
-	assert.True(t, report.IsInformation(manifest.Caveats[0]))
+	assert.True(t, caveat.IsRoutine(manifest.Caveats[0]))
 
 	r, err := verify.Intact(t.Context(), dir, verify.Options{})
 	repeated := requireOneCaveat(t, r, err)
 	assert.Contains(t, repeated, manifest.Caveats[0])
-	assert.True(t, report.IsInformation(repeated))
+	assert.True(t, caveat.IsRoutine(repeated))
 
 	const stored = "the dump's system databases are left out; to keep one, name it with --table"
-	assert.True(t, report.IsInformation(stored), "users' manifests hold these words, whatever baseline says today")
+	assert.True(t, caveat.IsRoutine(stored), "users' manifests hold these words, whatever baseline says today")
 }
 
 func TestOnlyTheBaselineWarnsOfShadowTables(t *testing.T) {
@@ -96,10 +97,10 @@ func TestOnlyTheBaselineWarnsOfShadowTables(t *testing.T) {
 	manifest, err := baseline.Create(t.Context(), dumpWith(t, "db._t_old-schema.sql", "_t_old"), dir, baseline.Options{})
 	require.NoError(t, err)
 	require.Len(t, manifest.Caveats, 1)
-	assert.False(t, report.IsInformation(manifest.Caveats[0]))
+	assert.False(t, caveat.IsRoutine(manifest.Caveats[0]))
 
 	r, err := verify.Intact(t.Context(), dir, verify.Options{})
-	assert.True(t, report.IsInformation(requireOneCaveat(t, r, err)))
+	assert.True(t, caveat.IsRoutine(requireOneCaveat(t, r, err)))
 }
 
 func TestWhatTheUsersOwnFlagsLeaveOutIsNoWarning(t *testing.T) {
@@ -110,5 +111,17 @@ func TestWhatTheUsersOwnFlagsLeaveOutIsNoWarning(t *testing.T) {
 	require.NoError(t, err)
 	defer r.Close()
 	require.NotEmpty(t, r.Notes)
+	assert.Empty(t, report.Caveats(&r))
+}
+
+func TestATableThatAMapReplacesIsNoWarning(t *testing.T) {
+	files := fixture.OneTable("`id` int", "INSERT INTO `t` VALUES (1);\n")
+	files["db.u-schema.sql"] = "CREATE TABLE `u` (`id` int);"
+	files["db.u.00000.sql"] = "INSERT INTO `u` VALUES (1);\n"
+	source := fixture.Folder(t, fixture.OneTable("`id` int", "INSERT INTO `t` VALUES (1);\n"))
+	r, err := verify.Diff(t.Context(), source, fixture.Folder(t, files), verify.Options{Compare: diff.Options{Map: []string{"t=u"}}})
+	require.NoError(t, err)
+	defer r.Close()
+	require.Regexp(t, "replaced by --map", r.Notes)
 	assert.Empty(t, report.Caveats(&r))
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 )
 
 // Table is what reading one table's rows needs, and keeps what the dump has lost of them.
@@ -58,7 +60,7 @@ func (t *Table) columnLoss(c *column, text string) func() error {
 // NoteHistory adds the caveat of a system-versioned table. It is no loss of the dump's: a scan of the server gives the same rows.
 func (t *Table) NoteHistory() {
 	if t.Definition.Versioned {
-		t.Note("the table is system-versioned, and the dump has its current rows without their history")
+		t.Note(string(caveat.Versioned) + "the dump has its current rows without their history")
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/rowproof/rowproof/internal/format/lake"
 	"github.com/rowproof/rowproof/internal/format/parquet"
 	"github.com/rowproof/rowproof/internal/rows"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 	"github.com/rowproof/rowproof/internal/store"
 )
 
@@ -177,7 +178,7 @@ func (s *source) Notes() []string {
 	if len(ignored) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%d files are not Parquet, and were not read. The first is %s", len(ignored), ignored[0])}
+	return []string{fmt.Sprintf("%d files are not Parquet%s. The first is %s", len(ignored), caveat.Unread, ignored[0])}
 }
 
 // Table reads the footer of each of a table's files.

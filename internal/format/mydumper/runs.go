@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 )
 
 // run is one run of mydumper. With --merge, several write into one folder, and
@@ -63,7 +64,7 @@ func (d *Dump) Notes() []string {
 		notes = append(notes, "the dump was merged from several runs, so its tables are not all of one position. Dump all the tables in one run")
 	}
 	if d.filledViews > 0 {
-		notes = append(notes, fmt.Sprintf("%d of the dump's views were dumped as tables, and were not read. Dump again without --views-as-tables", d.filledViews))
+		notes = append(notes, fmt.Sprintf("%d of the dump's views were dumped as tables%s. Dump again without --views-as-tables", d.filledViews, caveat.Unread))
 	}
 	return notes
 }

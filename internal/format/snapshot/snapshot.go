@@ -11,6 +11,7 @@ import (
 	"github.com/rowproof/rowproof/internal/format/parquet"
 	"github.com/rowproof/rowproof/internal/history"
 	"github.com/rowproof/rowproof/internal/rows"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 	"github.com/rowproof/rowproof/internal/store"
 )
 
@@ -118,8 +119,8 @@ func (s *Snapshot) Close(context.Context) { s.ahead.Close() }
 
 // Notes implements [rows.View].
 func (s *Snapshot) Notes() (notes []string) {
-	for _, caveat := range s.manifest.Caveats {
-		notes = append(notes, "when the snapshot was made: "+caveat)
+	for _, text := range s.manifest.Caveats {
+		notes = append(notes, string(caveat.Inherited)+text)
 	}
 	return notes
 }

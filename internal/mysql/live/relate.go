@@ -9,6 +9,7 @@ import (
 	"github.com/rowproof/rowproof/internal/history"
 	"github.com/rowproof/rowproof/internal/mysql/conn"
 	"github.com/rowproof/rowproof/internal/mysql/rewind"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 	"github.com/rowproof/rowproof/internal/rows/rowsum"
 )
 
@@ -46,7 +47,7 @@ func (v *View) Summarize(ctx context.Context, name rowproof.TableName, sum *rows
 	position, err := v.positionOf(ctx, t)
 	summary := rowproof.Summary{Table: t.described(), Rows: sum.Count(), Digest: sum.Digest(), Caveats: []string{}}
 	if t.versioned {
-		summary.Caveats = append(summary.Caveats, "the table is system-versioned, and only its current rows are read, without their history")
+		summary.Caveats = append(summary.Caveats, string(caveat.Versioned)+"only its current rows are read, without their history")
 	}
 	if v.IsSequel() {
 		summary.Caveats = append(summary.Caveats, rereadCaveat)

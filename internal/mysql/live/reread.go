@@ -14,6 +14,7 @@ import (
 	"github.com/rowproof/rowproof/internal/base/work"
 	"github.com/rowproof/rowproof/internal/history"
 	"github.com/rowproof/rowproof/internal/mysql/conn"
+	"github.com/rowproof/rowproof/internal/rows/caveat"
 	"github.com/rowproof/rowproof/internal/sql/sqltext"
 )
 
@@ -36,7 +37,7 @@ const (
 	firstPause = 250 * time.Millisecond
 )
 
-const rereadCaveat = "DDL or a change that cannot be undone ended the table's first scan, so it was read again, at a later moment than the other tables"
+const rereadCaveat = "DDL or a change that cannot be undone ended the table's first scan, " + string(caveat.Reread)
 
 // TornError reports rows that may not be of one table at one moment, since DDL reached
 // the table, or a change that cannot be undone came between two read views.
