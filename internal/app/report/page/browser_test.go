@@ -315,6 +315,7 @@ func TestMarkupIsShownAsText(t *testing.T) {
 	r.Source = &diff.Side{Address: hostile}
 	r.Gaps = []diff.Gap{{First: diff.Transaction{GTID: hostile}, ReplayFrom: rowproof.Position{GTIDSet: hostile}}}
 	b := open(t, r)
+	b.shows("#table-0 .detail", "^changed ")
 	b.click("#table-1 summary")
 	for _, selector := range []string{
 		".conclusion", "header > .facts", ".gaps dd", ".gaps .paste", ".compared dd", ".overview a", ".tiles", ".name", ".body .facts", ".column", "[name=column]",

@@ -73,6 +73,7 @@ func TestAdviceIsCopiedAsItIsPrinted(t *testing.T) {
 	table := listed(t, changed("1", new("1.505"), new("1.51")))
 	table.ByColumn = []diff.ColumnCount{{Column: "v", Cells: 1, Causes: []diff.CauseCount{{Cause: diff.CauseRounded, Cells: 1, Detail: "it was rounded. To accept that: " + flags}}}}
 	b := open(t, reportOf(t, table))
+	b.shows(".detail", "^changed id 1 ")
 	b.shows(".causes", "^rounded in 1: it was rounded. To accept that: --rule")
 	b.click(".causes .paste")
 	assert.Equal(t, flags, eval[string](b, `getSelection().toString()`))
