@@ -188,7 +188,7 @@ func TestATableThatIsTornEachTimeFailsTheSnapshot(t *testing.T) {
 		Scope: rowproof.Scope{Tables: []string{"a"}}, Threads: 1, Progress: betweenRanges(t, s, db, swap, 100),
 		Limits: rowproof.Limits{Notify: func(message string) { readings += strings.Count(message, " again: ") }},
 	})
-	require.ErrorContains(t, err, db+".a: it was read 5 times")
+	require.ErrorContains(t, err, db+".a: the table was read 5 times")
 	assert.Equal(t, 4, readings)
 	_, err = os.Stat(out)
 	assert.ErrorIs(t, err, os.ErrNotExist)
