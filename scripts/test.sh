@@ -73,6 +73,9 @@ if [ -z "${ROWPROOF_TEST_POSTGRES:-}" ]; then
 	export ROWPROOF_TEST_POSTGRES
 fi
 
+# A test builds the manual's Go program offline, which takes the go.mod of every module in the graph.
+go mod graph >/dev/null
+
 ROWPROOF_TEST_TEMPLATES=$(mktemp -d)
 export ROWPROOF_TEST_TEMPLATES
 trap 'rm -rf "$ROWPROOF_TEST_TEMPLATES"' EXIT
