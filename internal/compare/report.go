@@ -1,18 +1,18 @@
 package compare
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/base/figure"
 )
 
 func summarize(t *diff.TableReport) string {
 	var parts []string
 	add := func(n int64, what string) {
 		if n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, what))
+			parts = append(parts, figure.WithCommas(n)+" "+what)
 		}
 	}
 	c := t.Counts

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/base/figure"
 	"github.com/rowproof/rowproof/internal/history"
 )
 
@@ -78,7 +79,7 @@ func (l *Lag) howFarBehind() string {
 	case l.InFlight == 1:
 		return text + " in 1 row"
 	}
-	return text + " in " + withCommas(l.InFlight) + " rows"
+	return text + " in " + figure.WithCommas(l.InFlight) + " rows"
 }
 
 // roundUp gives a delay that leaves time to type it.

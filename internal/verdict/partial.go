@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/base/figure"
 	"github.com/rowproof/rowproof/internal/history"
 )
 
@@ -69,7 +69,7 @@ func rowsDiffer(count int64) string {
 	if count == 1 {
 		return "1 row differs"
 	}
-	return withCommas(count) + " rows differ"
+	return figure.WithCommas(count) + " rows differ"
 }
 
 // amount says only what is unproved: "10 of 1,000 rows and the column note".
@@ -81,7 +81,7 @@ func (p *Partial) amount() string {
 		}
 	}
 	if len(columns) < len(p.Spoiled) {
-		parts = append(parts, withCommas(p.Rows)+" of "+withCommas(p.Of)+" rows")
+		parts = append(parts, figure.WithCommas(p.Rows)+" of "+figure.WithCommas(p.Of)+" rows")
 	}
 	if columns != nil {
 		parts = append(parts, theColumns(columns))
@@ -100,16 +100,8 @@ func (p *Partial) summary() string {
 		}
 	}
 	if briefs != nil {
-		rows := fmt.Sprintf("%s of %s rows unproved: %s", withCommas(p.Rows), withCommas(p.Of), strings.Join(briefs, ", or "))
+		rows := fmt.Sprintf("%s of %s rows unproved: %s", figure.WithCommas(p.Rows), figure.WithCommas(p.Of), strings.Join(briefs, ", or "))
 		parts = slices.Insert(parts, 0, rows)
 	}
 	return strings.Join(parts, ", and ")
-}
-
-func withCommas(n int64) string {
-	text := strconv.FormatInt(n, 10)
-	for at := len(text) - 3; at > 0; at -= 3 {
-		text = text[:at] + "," + text[at:]
-	}
-	return text
 }

@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/rowproof/rowproof/internal/base/figure"
 )
 
 // Safe escapes whatever in users' text could drive a terminal or start a line.
@@ -79,13 +81,7 @@ func (c *Column) Left(text string) string { return runewidth.FillRight(Safe(text
 func (c *Column) Right(text string) string { return runewidth.FillLeft(Safe(text), int(*c)) }
 
 // Number groups digits in threes.
-func Number(n int64) string {
-	text := strconv.FormatInt(n, 10)
-	for i := len(text) - 3; i > 0; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
+func Number(n int64) string { return figure.WithCommas(n) }
 
 // Count gives a number and its noun, in the singular or the plural.
 func Count[N int | int64](n N, noun string) string {
