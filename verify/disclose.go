@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/base/secret"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/compare"
 	"github.com/rowproof/rowproof/internal/sql/where"
 )
@@ -22,6 +23,8 @@ var (
 	doubleQuoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 	// singleQuoted is how MySQL and Trino do. They escape nothing, so it runs to the last quote.
 	singleQuoted = regexp.MustCompile(`(?s)(^|\W)'.*'`)
+	// openingQuote begins either. An apostrophe within a word does not.
+	openingQuote = regexp.MustCompile(`"|(^|\W)'`)
 	// partitionFolder is a level of a path that holds a column's value: day=2026-01-31/.
 	partitionFolder = regexp.MustCompile(`=[^/\\]*([/\\])`)
 	// lastPartitionFolder is the same at the end of a path.
@@ -39,7 +42,7 @@ func (r *run) disclose(report *diff.Report, err error) error {
 		hide = func(text string) string { return r.hideValues(passwords.Hide(text)) }
 	}
 	for _, text := range messagesOf(report) {
-		*text = hide(*text)
+		*text = hide(r.keepOptions(*text))
 	}
 	for _, side := range []*diff.Side{report.Source, report.Target} {
 		if side != nil { // the slash makes the last level of a path a folder, which may be a partition's
@@ -63,6 +66,13 @@ func (r *run) disclose(report *diff.Report, err error) error {
 		return err
 	}
 	return &maskedError{hide(err.Error()), err}
+}
+
+// keepOptions makes the flags that end a message safe to paste beside a config file.
+func (r *run) keepOptions(text string) string {
+	text = shell.KeepValues(text, "--exclude", r.opts.Scope.Exclude)
+	text = shell.KeepValues(text, "--ignore-column", r.opts.Compare.IgnoreColumns)
+	return shell.KeepValues(text, "--as", r.opts.As)
 }
 
 // hasMasks reports whether any column is masked. No message says which column a value is of, so none may repeat one.
@@ -123,8 +133,26 @@ func messagesOf(report *diff.Report) []*string {
 	return texts
 }
 
-// hideValues takes the rows' values out of a message. The names that the options give are no values.
+// hideValues takes the rows' values out of a message.
 func (r *run) hideValues(text string) string {
+	if !quotesOnlyNames(text) {
+		text = r.hideQuoted(text)
+	}
+	text = partitionFolder.ReplaceAllString(text, "="+hiddenValue+"${1}")
+	return lastPartitionFolder.ReplaceAllString(text, "${1}"+hiddenValue+"${2}")
+}
+
+// quotesOnlyNames reports whether a message's only quotes are a shell's, in flags to paste that take no row's value.
+// A value that looks like such a flag does not pass, since its own quote opens before it.
+func quotesOnlyNames(text string) bool {
+	before, flags := shell.CutFlags(text)
+	takeNames := []string{"--table", "--exclude", "--ignore-column", "--as", "--rule", "--target-time-zone", "--repair-table", "--deleted-when"}
+	takesValue := func(f shell.Flag) bool { return !slices.Contains(takeNames, f.Name) }
+	return flags != nil && !slices.ContainsFunc(flags, takesValue) && !openingQuote.MatchString(before) && !filterToken.MatchString(before)
+}
+
+// hideQuoted takes whatever is in quotes for a value, but the names that the options give.
+func (r *run) hideQuoted(text string) string {
 	names := slices.Concat(r.opts.Scope.Tables, r.opts.Scope.Exclude, r.opts.Compare.Rules, r.opts.Compare.IgnoreColumns, r.opts.As, []string{r.opts.Profile})
 	text = filterToken.ReplaceAllString(text, "$1")
 	text = doubleQuoted.ReplaceAllStringFunc(text, func(quoted string) string {
@@ -133,9 +161,7 @@ func (r *run) hideValues(text string) string {
 		}
 		return hiddenValue
 	})
-	text = singleQuoted.ReplaceAllString(text, "${1}"+hiddenValue)
-	text = partitionFolder.ReplaceAllString(text, "="+hiddenValue+"${1}")
-	return lastPartitionFolder.ReplaceAllString(text, "${1}"+hiddenValue+"${2}")
+	return singleQuoted.ReplaceAllString(text, "${1}"+hiddenValue)
 }
 
 // maskedError has other words than its cause.

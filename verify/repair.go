@@ -64,9 +64,13 @@ func (r *run) prepareRepair() error {
 		if plan.name = &name; err != nil {
 			return fmt.Errorf("--repair-table: %w", err)
 		}
-		if name.Table != "" && len(r.tables) > 1 {
+		switch {
+		case name.Table == "" || len(r.tables) <= 1:
+		case name.Schema == "": // the source's database is no guess to make, as the script would then fit production
+			return fmt.Errorf("--repair-table names one table, and %d are compared. Give it the restored database instead, as DATABASE.*", len(r.tables))
+		default:
 			return fmt.Errorf("--repair-table names one table, and %d are compared. To repair them all: --repair-table %s",
-				len(r.tables), shell.Word(pattern.Quote(cmp.Or(name.Schema, r.tables[0].name.Schema))+".*"))
+				len(r.tables), shell.Word(pattern.Quote(name.Schema)+".*"))
 		}
 	}
 	switch o, err := r.opts.Compare, r.chooseDialect(); {

@@ -44,6 +44,8 @@ func (r *run) setWording() {
 			Sides:    [2]string{r.called(source), r.called(target)},
 			Table:    [2]string{quoteTable(t.names[source]), quoteTable(t.names[target])},
 			IsShared: func(column string) bool { return slices.ContainsFunc(owners[strings.ToLower(column)], isOther) },
+
+			HasOwnIgnored: t.settings != nil && t.settings.IgnoreColumns != nil,
 		}
 	}
 }

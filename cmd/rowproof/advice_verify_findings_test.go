@@ -26,7 +26,7 @@ func verifyFindingTrials() verifyTrials {
 			a.finds(1, "verify", datedExport(a), "--source", verifyDatabase(a, verifyRows))
 			a.follow(0)
 		},
-		"To leave them out": func(a *trial) {
+		"If that is meant, leave them out": func(a *trial) {
 			source := verifyDatabase(a, verifyRows+"; ALTER TABLE t ADD `it's, *` INT")
 			a.finds(1, "diff", source, verifyDatabase(a, verifyRows+"; ALTER TABLE t ADD `$x y` INT"))
 			a.follow(0)
@@ -40,6 +40,16 @@ func verifyFindingTrials() verifyTrials {
 		"If that is meant, leave it out": func(a *trial) {
 			a.finds(1, "diff", verifyDatabase(a, verifyRows+"; CREATE TABLE `o'dd*` (id INT)"), verifyDatabase(a, verifyRows))
 			a.follow(0)
+		},
+		"leave it out: --ignore-column '": func(a *trial) {
+			a.finds(1, "diff", verifyDatabase(a, verifyRows+"; ALTER TABLE t ADD `my v` INT"), verifyDatabase(a, verifyRows), "--redact")
+			a.follow(0)
+		},
+		"by adding to this table's ignore-columns": func(a *trial) {
+			source := verifyDatabase(a, verifyRows)
+			copied := verifyDatabase(a, verifyRows+"; ALTER TABLE t ADD w INT")
+			a.finds(1, "diff", source, copied, "--config", configFile(a.T, "tables: {t: {ignore-columns: [v]}}"))
+			a.clears(0, "diff", source, copied, "--config", configFile(a.T, "tables: {t: {ignore-columns: [v, w]}}"))
 		},
 		"To compare the other columns": func(a *trial) {
 			s := newVerifyScene(a, "CREATE TABLE t (id INT PRIMARY KEY, v INT AS (id) VIRTUAL); INSERT INTO t (id) VALUES (1), (2)")

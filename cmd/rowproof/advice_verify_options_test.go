@@ -100,6 +100,15 @@ func verifyRepairTrials() verifyTrials {
 			s.exec(contentOf(a.T, path))
 			run(a.T, 0, "diff", a.args[1], s.url)
 		},
+		"Give it the restored database instead": func(a *trial) {
+			const second = "; CREATE TABLE u (id INT)"
+			s, path := newVerifyScene(a, changed+second), script(a)
+			args := []string{"diff", verifyDatabase(a, verifyRows+second), s.snapshot, "--repair-sql", path, "--repair-table"}
+			a.finds(2, append(args, "t")...)
+			a.clears(1, append(args, s.db+".*")...)
+			s.exec(contentOf(a.T, path))
+			run(a.T, 0, "diff", a.args[1], s.url)
+		},
 		"To repair them all: --repair-table": func(a *trial) {
 			const second = "; CREATE TABLE u (id INT)"
 			s, path := newVerifyScene(a, changed+second), script(a)

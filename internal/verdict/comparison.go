@@ -19,7 +19,7 @@ func (c *Comparison) outcome(w Wording) Outcome {
 	case len(c.Undumped) > 0:
 		return inconclusive(diff.ReasonColumnNotDumped, "the dump left out %s, which neither side holds. %s", theColumns(c.Undumped), dumpEveryColumn)
 	case len(c.Uncomputed) > 0:
-		return inconclusive(diff.ReasonGeneratedColumn, "%s", c.whyUncomputed()).then("To compare the other columns: %s", w.ignore([2][]string{source: c.Uncomputed}))
+		return inconclusive(diff.ReasonGeneratedColumn, "%s", c.whyUncomputed()).then("To compare the other columns%s", w.ignore([2][]string{source: c.Uncomputed}))
 	case c.Partial != nil:
 		return c.Partial.outcome()
 	}
@@ -66,7 +66,11 @@ func (c *Comparison) byStoredValues(w Wording) Outcome {
 		findings = append(findings, onlyOneHas(w.target(), extra, w.original()))
 	}
 	found := mismatch(diff.ReasonColumnsDiffer, "%s", strings.Join(findings, ", and "))
-	return found.then("To leave %s out: %s", itOrThem(slices.Concat(lacking, extra)), w.ignore(c.OneSided))
+	them := itOrThem(slices.Concat(lacking, extra))
+	if len(lacking) > 0 { // a copy that lacks a column may have lost it
+		return found.then("If that is meant, leave %s out%s", them, w.ignore(c.OneSided))
+	}
+	return found.then("To leave %s out%s", them, w.ignore(c.OneSided))
 }
 
 func (c *Comparison) byRows() Outcome {
@@ -83,7 +87,7 @@ func (c *Comparison) byRows() Outcome {
 	case certain:
 		return mismatch(diff.ReasonRowsDiffer, "the row count is %d in the source and %d in the target", c.Rows[source], c.Rows[target])
 	case c.Differences > 0 && c.DoubtfulText:
-		return inconclusive(diff.ReasonTypesDiffer, "%s, perhaps only in spelling: the sides' character sets differ, and rowproof does not know one of them. Upgrade rowproof", c.Summary)
+		return inconclusive(diff.ReasonTypesDiffer, "%s, perhaps only in spelling: the sides' character sets differ, and rowproof does not know one of them. Convert that side's text to utf8mb4", c.Summary)
 	case c.Differences > 0:
 		return inconclusive(diff.ReasonNoKey, "%s, but a tolerance cannot be applied without a key that pairs the rows. Name the key's columns with --key", c.Summary)
 	case c.EmptyFilter:

@@ -116,8 +116,8 @@ func TestAColumnThatWasNotComparedIsNamedOnce(t *testing.T) {
 func TestADetailHasOneFindingAndOneStep(t *testing.T) {
 	for words, want := range map[string]string{
 		"missing":                       "only the snapshot has this table. If that is meant, leave it out: --exclude db.t",
-		"equal extra-column":            "the table has a column, c, that the snapshot lacks. To leave it out: --ignore-column c",
-		"equal extra-column at=absent":  "the table has a column, c, that the snapshot lacks. To leave it out: --ignore-column c",
+		"equal extra-column":            "the table has a column, c, that the snapshot lacks. If that is meant, leave it out: --ignore-column c",
+		"equal extra-column at=absent":  "the table has a column, c, that the snapshot lacks. If that is meant, leave it out: --ignore-column c",
 		"missing at=ahead":              "only the snapshot has this table, but that proves nothing: the server has yet to apply some of the snapshot's transactions. To wait for them: --wait 10m",
 		"counts-differ at=same rewound": "the row count is 1 in the source and 2 in the target. Either the snapshot is wrong, or the table was changed on the server with the binlog off",
 		"equal extra-column load-fault": "the table has a column, c, that the snapshot lacks, and it is cut",

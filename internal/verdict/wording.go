@@ -16,6 +16,8 @@ type Wording struct {
 	Table [2]string
 	// IsShared, if set, reports whether another table of the run has a column of that name, which a flag must then leave alone.
 	IsShared func(column string) bool
+	// HasOwnIgnored is set if the table has its own list of columns to leave out, which overrides the flag.
+	HasOwnIgnored bool
 }
 
 func (w Wording) source() string { return cmp.Or(w.Sides[source], "source") }
@@ -32,8 +34,11 @@ func (w Wording) original() string {
 // exclude gives the flag that leaves a side's table out.
 func (w Wording) exclude(side int) string { return "--exclude " + shell.Word(w.Table[side]) }
 
-// ignore gives the flag that leaves out some columns of the source, and some of the target.
+// ignore ends a sentence with the way to leave out some columns of the source, and some of the target.
 func (w Wording) ignore(columns [2][]string) string {
+	if w.HasOwnIgnored {
+		return ", by adding to this table's ignore-columns in the config file"
+	}
 	var items []string
 	for side, names := range columns {
 		for _, name := range names {
@@ -44,7 +49,8 @@ func (w Wording) ignore(columns [2][]string) string {
 			items = append(items, item)
 		}
 	}
-	return "--ignore-column " + shell.Word(strings.Join(items, ","))
+	flag := "--ignore-column " + shell.Word(strings.Join(items, ","))
+	return ": " + flag
 }
 
 // theColumns gives "the column a" or "the columns a, b".

@@ -82,7 +82,7 @@ func (s *session) fail(err error) {
 	var lines []string
 	for line := range strings.Lines(s.secrets.hide(err.Error())) {
 		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
+			lines = append(lines, s.secrets.hide(s.keepShared(line)))
 		}
 	}
 	s.sayFew(levelError, lines)

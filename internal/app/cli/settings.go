@@ -13,6 +13,7 @@ import (
 
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/app/config"
+	"github.com/rowproof/rowproof/internal/base/shell"
 	"github.com/rowproof/rowproof/internal/mysql/conn"
 )
 
@@ -125,6 +126,21 @@ func (s *settings) set(name string, from origin, where string, values ...string)
 		flag.Changed, s.origins[name] = true, from
 	}
 	return nil
+}
+
+// keepShared makes the flags that end an error safe to paste, by repeating their values from a variable or the file.
+func (s *session) keepShared(line string) string {
+	for _, name := range []string{"exclude", "ignore-column", "as"} {
+		// A column that comparisons pass over must not drop out of the backups as well.
+		isForOthers := name == "ignore-column" && s.run.Check == "baseline"
+		if !s.isShared(name) || isForOthers {
+			continue
+		}
+		if list, isList := s.flags.Lookup(name).Value.(pflag.SliceValue); isList {
+			line = shell.KeepValues(line, "--"+name, list.GetSlice())
+		}
+	}
+	return line
 }
 
 // salvage learns where the output and the metrics go, after a usage error that may have come before their flags.
