@@ -7,8 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/app/report"
 )
 
 // A block is small enough for a browser to unpack within a frame or two.
@@ -28,6 +31,8 @@ type outline struct {
 	ByColumn   []diff.ColumnCount `json:"by_column,omitempty"`
 	Total      int64              `json:"total"`
 	Sampled    bool               `json:"sampled"`
+	Unsettled  bool               `json:"unsettled"`
+	Remarks    []string           `json:"remarks,omitempty"`
 	Heatmap    *diff.Heatmap      `json:"heatmap,omitempty"`
 	Levels     []int              `json:"levels,omitempty"`
 	Repair     *diff.RepairScript `json:"repair,omitempty"`
@@ -39,8 +44,8 @@ func outlineOf(r *diff.Report, t *diff.TableReport, shared frame) outline {
 	o := outline{
 		Name: t.TableName.String(), Target: string(targetWord(r)),
 		Key: t.Key, Columns: t.Columns, ByColumn: t.ByColumn, Total: t.DifferenceCount,
-		Sampled: t.Coverage.Mode == diff.ModeSample,
-		Repair:  r.Repair, HasRepairs: t.Repair != nil && !withdrawn(r.Repair), Frame: shared,
+		Sampled: t.Coverage.Mode == diff.ModeSample, Unsettled: isUnsettled(t), Remarks: remarksOn(t),
+		Repair: r.Repair, HasRepairs: t.Repair != nil && !withdrawn(r.Repair), Frame: shared,
 	}
 	for _, count := range t.ByCause {
 		o.RowCauses = append(o.RowCauses, count.Cause)
@@ -49,6 +54,26 @@ func outlineOf(r *diff.Report, t *diff.TableReport, shared frame) outline {
 		o.Heatmap, o.Levels = t.Heatmap, h.Levels
 	}
 	return o
+}
+
+// remarksOn says what a table's list of differences does not prove, for each search and saved file to repeat.
+func remarksOn(t *diff.TableReport) (remarks []string) {
+	if isUnsettled(t) {
+		remarks = append(remarks, "These differences are not proved, and may be ordinary later writes.")
+	}
+	if rows := t.Coverage.UnprovedRows; rows > 0 {
+		remarks = append(remarks, "More may differ in "+report.Count(rows, "unproved row")+".")
+	}
+	if columns := t.Coverage.UnprovedColumns; len(columns) > 0 {
+		remarks = append(remarks, "More may differ in "+report.Count(len(columns), "unproved column")+": "+strings.Join(columns, ", ")+".")
+	}
+	if columns := slices.Concat(t.SourceOnlyColumns, t.TargetOnlyColumns); len(columns) > 0 {
+		remarks = append(remarks, "Not compared and not repaired: only one side has "+strings.Join(columns, ", ")+".")
+	}
+	for _, caveat := range t.Caveats {
+		remarks = append(remarks, "Caveat: "+caveat)
+	}
+	return remarks
 }
 
 // blocks writes lines of JSON as gzip in base64. That keeps 100,000 rows

@@ -85,6 +85,9 @@ func newProof(t *diff.TableReport) *proof {
 		if t.Verdict == diff.Match {
 			p.Proved = text(report.Percent(c.Fraction) + " of the rows proved equal")
 		}
+		if len(c.UnprovedColumns) > 0 {
+			p.Proved += " in the other columns"
+		}
 	}
 	for _, column := range c.UnprovedColumns {
 		p.Unproved = append(p.Unproved, text("the column "+column+" unproved"))

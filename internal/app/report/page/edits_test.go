@@ -86,3 +86,10 @@ func TestNoDifferenceIsLeftUnmarked(t *testing.T) {
 		return '';
 	})()`))
 }
+
+// If it took several matches, each would have scanned to the end of the value.
+func TestAJSONStringThatWasCutOffIsScannedOnce(t *testing.T) {
+	b := open(t, reportOf(t, missing(t, 1)))
+	cut := `"` + strings.Repeat(`\"id\": 1, `, 100)
+	assert.Equal(t, []string{cut}, eval[[]string](b, `%q.match(JSON_SCALAR)`, `{`+cut))
+}

@@ -81,3 +81,9 @@ func TestAdviceIsCopiedAsItIsPrinted(t *testing.T) {
 	b.shows(".causes .copy", "^Copied$")
 	assert.Equal(t, flags, b.clipboard())
 }
+
+func TestTheProvedShareLeavesOutUnprovedColumns(t *testing.T) {
+	table := equalTable("t")
+	table.Coverage = diff.Coverage{Mode: diff.ModePartial, Fraction: 0.9996, UnprovedRows: 2, UnprovedColumns: []string{"memo"}}
+	open(t, reportOf(t, table)).shows(".proof", `^99\.96% of the rows proved equal in the other columns `)
+}

@@ -75,3 +75,17 @@ func TestATapNearAHotRangeTakesIt(t *testing.T) {
 	b.tap(bucketAt(15))
 	b.shows(".status", "^0 of 266")
 }
+
+func TestARangeIsDroppedIfItsBucketsNowHoldOtherKeys(t *testing.T) {
+	r := shaded(t, twoRanges)
+	b := open(t, r)
+	b.click(bucketAt(62))
+	b.shows(".status", "^246 of 266")
+	fragment := eval[string](b, `location.hash`)
+
+	r.Tables[0].Heatmap.Buckets[61].First = "6150"
+	b.load(render(t, r))
+	eval[chromedp.Void](b, `history.replaceState(null, '', %q)`, fragment)
+	b.reload()
+	b.shows(".status", "^266 listed")
+}

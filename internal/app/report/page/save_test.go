@@ -56,10 +56,12 @@ func TestNoValueBecomesAFormula(t *testing.T) {
 		want  string
 	}{
 		{new("=1+1"), "'=1+1"}, {new("+1"), "'+1"}, {new("-1+1"), "'-1+1"}, {new("@SUM(A1)"), "'@SUM(A1)"},
-		{new("\t=1"), "'\t=1"}, {new("\r=1"), "'\r=1"}, {new(" =1"), "' =1"}, {new("＝1"), "'＝1"}, {new("-1\n=1"), "'-1\n=1"},
+		{new("\t=1"), "'\t'=1"}, {new("\r=1"), "'\r'=1"}, {new(" =1"), "' =1"}, {new("＝1"), "'＝1"}, {new("-1\n=1"), "'-1\n'=1"},
 		{new("-01:02:03"), "'-01:02:03"}, {new("'a"), "''a"},
 		{new("-56"), "-56"}, {new("-0.50"), "-0.50"}, {new("-1.5e-07"), "-1.5e-07"}, {new("9007199254740993"), "9007199254740993"},
-		{new("a\",=1\n=2"), "a\",=1\n=2"}, {new("é😀"), "é😀"},
+		{new("a\",=1\n=2"), "a\",=1\n'=2"}, {new("é😀"), "é😀"},
+		{new("a;=1+1;b"), "a;'=1+1;b"}, {new("a\n=2+2\nb"), "a\n'=2+2\nb"}, {new(`a; "@b`), `a;' "@b`}, {new("a;'b"), "a;''b"},
+		{new("0x00ff"), "0x00ff"},
 		{nil, "NULL"}, {new("NULL"), "'NULL"}, {new(""), "'"},
 	}
 	var differences []diff.Difference
@@ -133,6 +135,35 @@ SET b;
 `)
 	b.shows(".saved", `No safe statement for 1 row, .* leaves out 7 differences in this table\. To list them all: --max-differences 0$`)
 	assert.Len(t, recordsOf(t, b.saved(saveRows, "shop.orders-rows-incomplete.csv")), 3)
+}
+
+func TestASearchAndASavedRepairSayWhatIsUnproved(t *testing.T) {
+	d := changed("1", new("a"), nil)
+	d.Repair = "SET a;\n\nUPDATE t;\n\nSET b;\n"
+	table := listed(t, d)
+	table.Coverage = diff.Coverage{Mode: diff.ModePartial, UnprovedRows: 58, UnprovedColumns: []string{"memo"}}
+	table.SourceOnlyColumns, table.Caveats = []string{"a\nb"}, []string{"FLOAT has six digits"}
+	r := reportOf(t, table)
+	r.Repair, r.Tables[0].Repair = &diff.RepairScript{Setup: "SET a;"}, &diff.RepairCounts{Updates: 1}
+	b := open(t, r)
+
+	script := b.saved(saveRepair, "shop.orders-repair-incomplete.sql")
+	assert.Contains(t, script, `-- More may differ in 58 unproved rows.
+-- More may differ in 1 unproved column: memo.
+-- Not compared and not repaired: only one side has a‹U+000A›b.
+-- Caveat: FLOAT has six digits
+`)
+	assert.Contains(t, script, "such as MyISAM, the statements before an error stay applied")
+	b.search("", "id=2")
+	b.shows(".status", `^0 of 1 .* More may differ in 58 unproved rows\.`)
+}
+
+func TestUnprovedDifferencesAreSavedAsSuch(t *testing.T) {
+	table := missing(t, 1)
+	table.Verdict, table.Reason = diff.Inconclusive, diff.ReasonBinlogPurged
+	b := open(t, reportOf(t, table))
+	assert.Equal(t, "id\r\n1\r\n", b.saved(saveKeys, "shop.orders-keys-unproved-incomplete.csv"))
+	b.shows(".saved", "These differences are not proved")
 }
 
 func TestARedactedReportSavesNoKeyOrValue(t *testing.T) {

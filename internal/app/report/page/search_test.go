@@ -62,6 +62,59 @@ func TestTheSearchReadsWhatADBAWouldType(t *testing.T) {
 	b.shows(".status", `^0 of 8 .* No compared column is named state\.$`)
 }
 
+func TestABoundIsComparedAsItsType(t *testing.T) {
+	b, s := newTab(t), fleet.One(t)
+	const table = "CREATE TABLE t (id INT PRIMARY KEY, f DOUBLE, t TIME, d DATE);"
+	from := s.Database(t, table+`INSERT INTO t VALUES (2, 2, '100:00:00', '2025-12-31'), (500, 0.1, '09:00:00', '2026-01-01'),
+		(1500, 1e30, '-20:00:00', '2027-12-31'), (2000, 1e-30, '10:00:00', '2028-01-01')`)
+	b.load(render(t, diffOf(t, s.URL(from), s.URL(s.Database(t, table)), forPage())))
+	for query, want := range map[string][]string{
+		"id > 1,000":    {"1500", "2000"},
+		"id = 1,500":    {"1500"},
+		"id 100..1,000": {"500"},
+		"id != 1..500":  {"1500", "2000"},
+		"id != a..b":    {},
+		"f > 1e5":       {"1500"},
+		"f < 1e-3":      {"2000"},
+		"f < .5":        {"500", "2000"},
+		"t < 10:00:00":  {"500", "1500"},
+		"t >= 9:30":     {"2", "2000"},
+		"d >= 2026":     {"500", "1500", "2000"},
+		"d 2026..2027":  {"500", "1500"},
+		"d = 2026":      {"500"},
+	} {
+		t.Log(query)
+		b.search("", query)
+		b.lists("", want...)
+	}
+	b.search("", "id < abc")
+	b.shows(".status", `^0 of 4 .* Values of id that cannot be compared with abc do not fit\.$`)
+}
+
+func TestASearchThatIsNotUnderstoodFindsNothingAndSaysWhy(t *testing.T) {
+	b := open(t, reportOf(t, missing(t, 50)))
+	for query, why := range map[string]string{
+		"id != 42 and statsu=void":     "No compared column is named statsu",
+		"id != '42' and statsu='void'": "No compared column is named statsu",
+		"id != 42 and statsu void":     "42 and statsu void is not one value of id",
+		"id != 1, 2":                   "1, 2 is not one value of id",
+		"id != '4":                     "The value of id needs its closing quote",
+		"id >":                         "id needs a value",
+		"id=42 or id=43":               "OR is not supported",
+	} {
+		b.search("", query)
+		b.shows(".status", `^0 of 50 listed differences\. Not understood: `+why)
+	}
+}
+
+func TestCaseMattersInAQuotedKey(t *testing.T) {
+	b := open(t, reportOf(t, listed(t, changed("abc", new("a"), nil), changed("ABC", new("a"), nil))))
+	b.search("", `"ABC"`)
+	b.lists("", `"ABC"`)
+	b.search("", "ABC")
+	b.lists("", `"abc"`, `"ABC"`)
+}
+
 func TestAUUIDIsFoundAndShownWhole(t *testing.T) {
 	const (
 		uuid    = "6ccd780c-baba-1026-9564-5b8c656024db"

@@ -4,13 +4,16 @@
 const NEGATIVE_NUMBER = /^-\d+(?:\.\d+)?(?:e[+-]?\d+)?$/i;
 // A spreadsheet may skip spaces and control characters before a formula, and may take the full-width signs too.
 const NEEDS_APOSTROPHE = /^(?:[=+\-@'＝＋－＠\s\p{C}]|NULL$|$)/u;
+// Where the list separator is not the comma, a cell can start inside a value: after any of these breaks.
+const BREAK_NEEDING_APOSTROPHE = /[;\t\r\n](?='|(?:(?![\t\r\n])[\s\p{C}"'])*[=+\-@＝＋－＠])/gu;
 // BYTE_ORDER_MARK tells Excel that the file is UTF-8.
 const BYTE_ORDER_MARK = '\ufeff';
 
 function csvField(value) {
   if (value === undefined) return '';
   if (value === null) return 'NULL';
-  const text = NEEDS_APOSTROPHE.test(value) && !NEGATIVE_NUMBER.test(value) ? `'${value}` : value;
+  const guarded = value.replace(BREAK_NEEDING_APOSTROPHE, found => `${found}'`);
+  const text = NEEDS_APOSTROPHE.test(value) && !NEGATIVE_NUMBER.test(value) ? `'${guarded}` : guarded;
   return /[",;\s]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 

@@ -43,6 +43,11 @@ function withFlags(sentence) {
   return at < 2 ? [sentence] : [sentence.slice(0, at), element('code', 'paste', sentence.slice(at))];
 }
 
+// warningOf joins sentences, of which any may end in flags.
+function warningOf(sentences) {
+  return element('b', 'unlisted', ...sentences.flatMap((sentence, i) => [i > 0 && ' ', ...withFlags(sentence)]));
+}
+
 function clamp(n, least, most) {
   return Math.max(least, Math.min(n, most));
 }

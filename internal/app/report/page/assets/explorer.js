@@ -78,7 +78,10 @@ class Explorer {
       if (isOffered) filters[name] = value;
     }
     const [first, last] = /^(\d+)-(\d+)$/.exec(this.fragment.read('buckets'))?.slice(1).map(Number) ?? [];
-    if (first <= last && last < this.outline.heatmap?.buckets.length) filters.range = {first, last};
+    const {heatmap} = this.outline;
+    const exists = first <= last && last < heatmap?.buckets.length;
+    // In another report at this address, the same buckets may hold other keys.
+    if (exists && rangeName(heatmap, {first, last}) === this.fragment.read('range')) filters.range = {first, last};
     return filters;
   }
 
@@ -97,11 +100,12 @@ class Explorer {
   changed() {
     const {range, ...fields} = this.filters;
     const filter = new Filter(this.filters, this.outline);
-    this.fragment.write({...fields, buckets: range ? `${range.first}-${range.last}` : ''});
+    const name = range ? rangeName(this.outline.heatmap, range) : '';
+    this.fragment.write({...fields, buckets: range ? `${range.first}-${range.last}` : '', range: name});
     this.heatmap?.mark(range);
     this.controls.clear.hidden = !filter.isSet;
     this.controls.range.hidden = !range;
-    if (range) this.controls.range.textContent = `${rangeName(this.outline.heatmap, range)} ×`;
+    if (range) this.controls.range.textContent = `${name} ×`;
     this.searching = this.search(filter);
   }
 
@@ -121,8 +125,8 @@ class Explorer {
     const listed = count(this.store.length, 'listed difference');
     const found = matches ? `${number(matches.length)} of ${listed}.` : `${listed}.`;
     // With no filter, the table's heading has said what the list lacks.
-    const warnings = matches ? withFlags(this.blindSpots.join(' ')) : [];
-    this.status.replaceChildren(`${found} ${filter.query?.reading ?? ''} `, element('b', 'unlisted', ...warnings));
+    const warnings = matches ? this.blindSpots : [];
+    this.status.replaceChildren(`${found} ${filter.query?.reading ?? ''} `, warningOf(warnings));
     this.node.setAttribute('aria-busy', false);
   }
 

@@ -34,11 +34,12 @@ class Filter {
 
   // blindSpots are sentences, so that finding nothing never reads as "no difference". listed is how many rows the table lists.
   blindSpots(listed) {
-    const {heatmap, total, sampled} = this.outline;
+    const {heatmap, total, sampled, remarks = []} = this.outline;
     const unlisted = this.range ? differing(totalOf(heatmap, this.range)) - this.listedInRange : total - listed;
     const where = this.range ? 'these buckets' : 'this table';
     return [
       this.unsearched > 0 && `${count(this.unsearched, 'more row')} could fit, but the report has only a changed row's differing cells.`,
+      ...remarks.map(plain),
       sampled && 'Rows outside the sample were not compared.',
       total > listed && unlisted > 0 && `The report leaves out ${count(unlisted, 'difference')} in ${where}. To list them all: --max-differences 0`,
     ].filter(Boolean);

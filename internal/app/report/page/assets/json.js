@@ -2,7 +2,8 @@
 
 // A document of up to SHORT_JSON characters is read as fast as its paths.
 const SHORT_JSON = 60;
-const JSON_SCALAR = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+// The closing quote is optional, or a string that was cut off would be scanned again from each quote in it.
+const JSON_SCALAR = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*/g;
 
 // parseExactly keeps each number's digits. It makes a string of it that starts with n, and starts each real string with s.
 function parseExactly(text) {

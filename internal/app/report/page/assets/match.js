@@ -1,7 +1,12 @@
 // How a value that was typed compares with one of the report's. No number passes through a double that would round it.
 
 const DECIMAL = /^[+-]?\d+(?:\.\d+)?$/;
-const EXPONENT = /^-?\d+(?:\.\d+)?e[+-]?\d+$/i;
+const NUMBER = /^[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?$/i;
+const INTEGER = /^[+-]?\d+$/;
+const THOUSANDS = /^[+-]?\d{1,3}(?:,\d{3})+(?:\.\d*)?$/;
+const TIME = /^(-?)(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?$/;
+const DATE = /^\d{4}-\d\d-\d\d(?: [\d:.]+)?$/;
+const YEAR = /^\d{4}$/;
 // A DATE_PREFIX stands for all that starts with it: a month, a day or a minute.
 const DATE_PREFIX = /^\d{4}-\d\d(?:-\d\d(?:[ T][\d:.]+)?)?$/;
 const UUID = /^([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/i;
@@ -29,15 +34,39 @@ function compareDecimals(a, b) {
   return compare(...parts.map(([whole, fraction = '']) => BigInt(whole + fraction.padEnd(scale, '0'))));
 }
 
+// numberOf spells 1,000, .5 and 5. as the report would. It gives null for what is no number.
+function numberOf(typed) {
+  const ungrouped = THOUSANDS.test(typed) ? typed.replaceAll(',', '') : typed;
+  const text = ungrouped.replace(/^([+-]?)\.(?=\d)/, (_, sign) => `${sign}0.`).replace(/^([+-]?\d+)\.$/, '$1');
+  return NUMBER.test(text) ? text : null;
+}
+
+// compareNumbers takes doubles only for an exponent, which is how a FLOAT or a DOUBLE is written.
+function compareNumbers(a, b) {
+  if (DECIMAL.test(a) && DECIMAL.test(b)) return compareDecimals(a, b);
+  return Math.sign(Number(a) - Number(b));
+}
+
+function secondsOf(time) {
+  const [, sign, hours, minutes, seconds = 0] = TIME.exec(time);
+  return (sign ? -1 : 1) * (hours * 3600 + minutes * 60 + Number(seconds));
+}
+
+// hasOrder reports whether a text is a number, a date or a time.
+function hasOrder(text) {
+  return numberOf(text) !== null || DATE_PREFIX.test(text) || TIME.test(text);
+}
+
 // order is negative for a value before the bound, and NaN if the two have no order, as with a word and a number.
 function order(value, bound) {
   if (value === null) return NaN;
-  if (DECIMAL.test(bound)) {
-    if (DECIMAL.test(value)) return compareDecimals(value, bound);
-    return EXPONENT.test(value) ? compare(Number(value), Number(bound)) : NaN;
-  }
-  if (DATE_PREFIX.test(bound)) return compare(value.slice(0, bound.length), bound.replace('T', ' '));
   if (HEX.test(value) && UUID.test(bound)) return compare(value, binaryUUIDs(bound)[0]);
+  if (DATE.test(value) && YEAR.test(bound)) return compare(value.slice(0, bound.length), bound);
+  const numeric = numberOf(bound);
+  if (NUMBER.test(value)) return numeric === null ? NaN : compareNumbers(value, numeric);
+  if (TIME.test(value)) return TIME.test(bound) ? compare(secondsOf(value), secondsOf(bound)) : NaN;
+  if (DATE_PREFIX.test(bound)) return compare(value.slice(0, bound.length), bound.replace('T', ' '));
+  if (DATE.test(value) || hasOrder(bound)) return NaN;
   return compare(value.toLowerCase(), bound.toLowerCase());
 }
 
@@ -48,19 +77,22 @@ function equalTo(typed) {
   if (text !== typed) return value => value === text || binary.includes(value);
   if (text.toUpperCase() === 'NULL') return value => value === null;
   const spellings = [text.toLowerCase(), ...binary];
+  const isOrdered = hasOrder(text);
   // 100 is 100.00, but the text 007 is not 7.
-  const hasOtherSpellings = value => DATE_PREFIX.test(text) || DECIMAL.test(text) && (text + value).includes('.');
+  const hasOtherSpellings = value => isOrdered && !(INTEGER.test(text) && INTEGER.test(value));
   return value => value !== null && (spellings.includes(value.toLowerCase()) || hasOtherSpellings(value) && order(value, text) === 0);
 }
 
-// containing also finds a UUID, or its start, in a binary value.
+// containing minds the case of a quoted text only. It also finds a UUID, or its start, in a binary value.
 function containing(typed) {
-  const parts = [typed, unquoted(typed)].map(text => text.toLowerCase());
-  const binary = binaryUUIDs(parts[1]);
-  if (/^[\da-f]{8}-[\da-f-]*$/.test(parts[1])) binary.push('0x' + parts[1].replaceAll('-', ''));
+  const inside = unquoted(typed);
+  const lower = inside.toLowerCase();
+  const binary = binaryUUIDs(lower);
+  if (/^[\da-f]{8}-[\da-f-]*$/.test(lower)) binary.push('0x' + lower.replaceAll('-', ''));
   return value => {
-    const text = (value ?? 'NULL').toLowerCase();
-    return parts.some(part => text.includes(part)) || binary.some(start => text.startsWith(start));
+    const text = value ?? 'NULL';
+    const isFound = inside === typed ? text.toLowerCase().includes(lower) : text.includes(inside);
+    return isFound || binary.some(start => text.toLowerCase().startsWith(start));
   };
 }
 
@@ -72,6 +104,5 @@ function rangeOf(typed) {
   if (certain) return certain;
   // Ordinary text has "to" and dashes too.
   const ends = endsBy(/^(.+?)\s+to\s+(.+)$/i) ?? endsBy(/^(\d+)\s*[-–]\s*(\d+)$/);
-  const hasOrder = end => DECIMAL.test(end) || DATE_PREFIX.test(end);
-  return ends?.every(hasOrder) && order(ends[0], ends[1]) <= 0 ? ends : null;
+  return ends?.every(hasOrder) && order(numberOf(ends[0]) ?? ends[0], ends[1]) <= 0 ? ends : null;
 }

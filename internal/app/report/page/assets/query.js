@@ -2,19 +2,43 @@
 
 const QUOTED = `'(?:[^']|'')*'|"(?:[^"]|"")*"`;
 const ORDERINGS = {'<': sign => sign < 0, '<=': sign => sign <= 0, '>': sign => sign > 0, '>=': sign => sign >= 0};
+const NEGATIONS = ['!=', '<>'];
 
 // A condition is a test of one column's value, and words that say how it was read.
+// Its unordered are the bounds with which some tested value had no order.
 function condition(column, operator, typed) {
-  const made = (words, test) => ({column, test, words: plain(`${column} ${words}`)});
-  const isEqual = equalTo(typed);
+  const unordered = new Set();
+  const made = (words, test) => ({column, test, unordered, words: plain(`${column} ${words}`)});
+  const signOf = (value, bound) => {
+    const sign = order(value, bound);
+    if (value !== null && Number.isNaN(sign)) unordered.add(bound);
+    return sign;
+  };
   if (operator in ORDERINGS) {
     const bound = unquoted(typed);
-    return made(`${operator} ${typed}`, value => ORDERINGS[operator](order(value, bound)));
+    return made(`${operator} ${typed}`, value => ORDERINGS[operator](signOf(value, bound)));
   }
-  if (operator === '!=' || operator === '<>') return made(`≠ ${typed}`, value => !isEqual(value));
+  const isEqual = equalTo(typed);
   const [first, last] = rangeOf(typed) ?? [];
+  if (NEGATIONS.includes(operator)) {
+    if (first === undefined) return made(`≠ ${typed}`, value => !isEqual(value));
+    return made(`outside ${first} to ${last}`, value => value === null || signOf(value, first) < 0 || signOf(value, last) > 0);
+  }
   if (first === undefined) return made(`= ${typed || '""'}`, isEqual);
-  return made(`from ${first} to ${last}`, value => isEqual(value) || order(value, first) >= 0 && order(value, last) <= 0);
+  return made(`from ${first} to ${last}`, value => isEqual(value) || signOf(value, first) >= 0 && signOf(value, last) <= 0);
+}
+
+// faultOf says why the text after a column's name is not one value or range, if it is not.
+function faultOf(column, operator, typed) {
+  if (!typed) return `${column} needs a value. For an empty string, type "".`;
+  const bare = typed.replace(new RegExp(QUOTED, 'g'), '0').replace(/^between\s+(.+?)\s+and\s+/i, '$1..');
+  if (/^["']/.test(bare)) return `The value of ${column} needs its closing quote.`;
+  if (/(?:^|\s)or(?:\s|$)/i.test(bare)) return 'OR is not supported. List keys with commas, or quote a value that has the word.';
+  const [, unknown] = /[\s,]([\p{L}_][\p{L}\d_]*)\s*(?:[=<>]|!=)/u.exec(bare) ?? [];
+  if (unknown) return `No compared column is named ${unknown}.`;
+  const isList = NEGATIONS.includes(operator) && /^\(?[+-]?[\d.]+[,\s]/.test(bare) && !hasOrder(bare) && !rangeOf(typed);
+  if (isList || /[=<>]|\sand(?:\s|$)/i.test(bare)) return `${typed} is not one value of ${column}. If it is meant as one, quote it.`;
+  return null;
 }
 
 // namedConditions reads "status=void", "id 42" or "shop = 7 AND id > 9". It gives null for any other form.
@@ -24,7 +48,8 @@ function namedConditions(query, columns) {
   const next = new RegExp(`${head}(${QUOTED}|.*?)(?:(?:\\s*,\\s*|\\s+and\\s+|\\s+)(?=${head})|$)`, 'giy');
   const conditions = [...query.matchAll(next)].map(([, name, operator = '=', typed]) => {
     const column = columns.find(each => each === name) ?? columns.find(each => each.toLowerCase() === name.toLowerCase());
-    return condition(column ?? name, operator, typed);
+    const fault = faultOf(name, operator, typed);
+    return fault ? {fault} : condition(column ?? name, operator, typed);
   });
   return conditions.length ? conditions : null;
 }
@@ -50,10 +75,21 @@ class Query {
     this.outline = outline;
     this.isInKey = containing(text);
     const key = keyNames(outline);
-    this.conditions = namedConditions(text, [...key, ...outline.columns ?? []]) ?? keyConditions(text, key);
+    const conditions = namedConditions(text, [...key, ...outline.columns ?? []]) ?? keyConditions(text, key);
     const [, unknown] = /^([\p{L}_][\p{L}\d_]*)\s*[=<>!]/u.exec(text) ?? [];
-    if (this.conditions) this.reading = `Read as ${this.conditions.map(each => each.words).join(' and ')}.`;
-    else this.reading = unknown ? `No compared column is named ${unknown}.` : '';
+    const fault = conditions?.find(each => each.fault)?.fault;
+    // Half a query would let through rows that nobody asked for, and a repair of them could be saved.
+    this.conditions = fault ? null : conditions;
+    if (fault) this.fault = plain(`Not understood: ${fault}`);
+    else this.fault = unknown ? `No compared column is named ${unknown}.` : '';
+  }
+
+  // reading is complete once the rows have been tested.
+  get reading() {
+    if (!this.conditions) return this.fault;
+    const failures = this.conditions.flatMap(({column, unordered = []}) =>
+      [...unordered].map(bound => plain(`Values of ${column} that cannot be compared with ${bound} do not fit.`)));
+    return [`Read as ${this.conditions.map(each => each.words).join(' and ')}.`, ...failures].join(' ');
   }
 
   fits(row) {

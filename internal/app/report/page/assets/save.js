@@ -30,7 +30,8 @@ class Saver {
     this.result.textContent = 'Saving…';
     const {length, each, words, blindSpots} = await this.selection();
     // A CSV has no place for a comment, so its name says it.
-    const stem = `${this.outline.name.replace(/[^\p{L}\p{N}._-]+/gu, '_')}-${what}${blindSpots.length ? '-incomplete' : ''}`;
+    const limits = `${this.outline.unsettled ? '-unproved' : ''}${blindSpots.length ? '-incomplete' : ''}`;
+    const stem = `${this.outline.name.replace(/[^\p{L}\p{N}._-]+/gu, '_')}-${what}${limits}`;
     const name = `${stem}.${what === 'repair' ? 'sql' : 'csv'}`;
     const warnings = [...blindSpots];
     if (what === 'repair') {
@@ -41,6 +42,6 @@ class Saver {
       const write = what === 'keys' ? keysCSV : rowsCSV;
       download(name, 'text/csv', await write(each, this.outline));
     }
-    this.result.replaceChildren(`Saved ${count(length, 'row')} as ${name}. `, element('b', 'unlisted', ...withFlags(warnings.join(' '))));
+    this.result.replaceChildren(`Saved ${count(length, 'row')} as ${name}. `, warningOf(warnings));
   }
 }

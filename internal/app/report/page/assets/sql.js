@@ -28,6 +28,7 @@ async function repairSQL(each, outline, remarks) {
   const head = [
     `A repair of some rows of ${outline.name}, saved from a rowproof report. Read it, and then run it on the ${repairedSide(outline)}.`,
     'Use a client that stops at an error: mysql < FILE, psql -v ON_ERROR_STOP=1 -f FILE, or sqlite3 -bail DATABASE < FILE.',
+    'In a table without transactions, such as MyISAM, the statements before an error stay applied, despite BEGIN.',
     `Repaired: ${number(repaired)}. Not repaired: ${number(left.length)}.`,
     ...remarks,
   ].map(sqlComment);
