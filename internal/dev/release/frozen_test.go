@@ -87,7 +87,7 @@ func TestANewerFormatIsRefusedWhateverItsShape(t *testing.T) {
 	for _, change := range []string{`"rows": 0$1`, `"rows": "many"$1`} {
 		rewriteManifest(t, dir, `"rows": \d+(,)`, change)
 		found, err := verify.Intact(t.Context(), dir, verify.Options{})
-		assert.ErrorContains(t, err, "its format_version is 2, and this rowproof reads up to 1; upgrade rowproof")
+		assert.ErrorContains(t, err, "its format_version is 2, and this rowproof reads up to 1. Upgrade rowproof")
 		assert.Equal(t, diff.Error, found.Verdict)
 	}
 }
