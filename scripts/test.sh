@@ -73,7 +73,8 @@ if [ -z "${ROWPROOF_TEST_POSTGRES:-}" ]; then
 	export ROWPROOF_TEST_POSTGRES
 fi
 
-# A test builds the manual's Go program offline, which takes the go.mod of every module in the graph.
+# A test builds the manual's Go program offline. Its go get reads more modules than a build does.
+go mod download
 go mod graph >/dev/null
 
 ROWPROOF_TEST_TEMPLATES=$(mktemp -d)
