@@ -232,6 +232,7 @@ linters:
             - time
             - github.com/rowproof/rowproof$
             - github.com/rowproof/rowproof/diff
+            - github.com/rowproof/rowproof/internal/base/figure
             - github.com/rowproof/rowproof/internal/base/shell
             - github.com/rowproof/rowproof/internal/history
             - github.com/rowproof/rowproof/internal/sql/pattern
@@ -331,6 +332,7 @@ linters:
             - github.com/rowproof/rowproof$
             - github.com/rowproof/rowproof/diff
             - github.com/rowproof/rowproof/internal/app/report
+            - github.com/rowproof/rowproof/internal/base/figure
             - github.com/rowproof/rowproof/internal/rows/caveat
             - github.com/rowproof/rowproof/internal/verdict
         app:
