@@ -77,5 +77,6 @@ func explainNoManifest(ctx context.Context, dir store.Path) error {
 	case dump:
 		return fmt.Errorf("%s is a dump, not a snapshot. Make a snapshot of it: rowproof baseline %s NEW_FOLDER", dir, shell.Word(dir.String()))
 	}
-	return fmt.Errorf("%s has no %s, so it is not a finished snapshot", dir, layout.ManifestName)
+	return fmt.Errorf("%s has no %s, so it is not a finished snapshot. To see the snapshots below it, run: rowproof list %s",
+		dir, layout.ManifestName, shell.Word(dir.String()))
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // errOurs refuses our own files: read as bare Parquet, their zero dates would be NULL.
-var errOurs = errors.New("the file is part of a rowproof snapshot, not an export. Name the folder of one finished snapshot, which has a manifest.json")
+var errOurs = errors.New("the file is part of a rowproof snapshot, not an export. Name the folder of one finished snapshot, as rowproof list shows them")
 
 // CheckForeign fails if the files are those of a snapshot.
 func (e *Export) CheckForeign(ctx context.Context, codec *parquet.Codec) error {

@@ -20,6 +20,22 @@ func configFile(t *testing.T, text string) string {
 	return name
 }
 
+func TestAdviceOnAFolderOfSnapshots(t *testing.T) {
+	parent := t.TempDir()
+	run(t, 0, "baseline", dumpOf(t, "a", 0), parent, "--dated")
+	adviceSuite{trials: map[string]func(*trial){
+		"To see the snapshots below it": func(a *trial) {
+			target := fleet.One(a).URL(fleet.One(a).Database(a, "DO 0"))
+			a.finds(2, "restore", parent, target)
+			a.clears(0, "restore", listed(a.T, a.printed(`rowproof list (\S+)`))[0].Path, target)
+		},
+		"as rowproof list shows them": func(a *trial) {
+			a.finds(2, "verify", parent)
+			a.clears(0, "verify", listed(a.T, parent)[0].Path)
+		},
+	}}.run(t)
+}
+
 // A typed flag replaces the config's list, so advice has to repeat that list.
 func TestAdviceKeepsWhatTheConfigLeavesOut(t *testing.T) {
 	s := fleet.One(t)
