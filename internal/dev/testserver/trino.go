@@ -85,6 +85,7 @@ func startTrino(ctx context.Context, prefix string) (_ *Trino, err error) {
 		// Its zone is not UTC, so that a statement that relies on that shows.
 		exited = c.launch(filepath.Join(prefix, "bin", "java"), []string{
 			"-Xmx2G", "-XX:TieredStopAtLevel=1", "-XX:+UseG1GC", "-XX:ReservedCodeCacheSize=256M", "-Djdk.attach.allowAttachSelf=true", "-Duser.timezone=Asia/Kathmandu",
+			"-Dfile.encoding=UTF-8", // or it would refuse to start under the C locale
 			"-Djava.io.tmpdir=" + dir, "-Dconfig=" + role, "-cp", filepath.Join(home, "lib", "*"), "io.trino.server.TrinoServer",
 		}, func(cmd *exec.Cmd) { cmd.Dir = dir })
 	}
