@@ -282,7 +282,7 @@ func (r *run) needsOneTable(side int, names []rowproof.TableName) error {
 	if side == target && r.opts.TargetTable != "" {
 		flag = "--target-table"
 	}
-	return fmt.Errorf("one table must be chosen, and the %s has %s. Name just one, as in %s %s", r.called(side), someOf(names), flag, shell.Word(quoteTable(names[0])))
+	return fmt.Errorf("one table must be chosen, and the %s has %s. Name just one, as in %s %s", r.called(side), someOf(names), flag, shell.Word(pattern.QuoteTable(names[0])))
 }
 
 // choosesByOther reports whether the scope names the other side's only table, which --map pairs with one of this side.

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rowproof/rowproof"
 	"github.com/rowproof/rowproof/diff"
 	"github.com/rowproof/rowproof/internal/sql/pattern"
 )
@@ -120,16 +119,9 @@ func (r *run) settingsName(t *table) string {
 	case t.unnamed[source] && t.unnamed[target]:
 		return "*"
 	case t.unnamed[source]:
-		return quoteTable(t.names[target])
+		return pattern.QuoteTable(t.names[target])
 	}
-	return quoteTable(t.names[source])
-}
-
-func quoteTable(name rowproof.TableName) string {
-	if name.Schema == "" {
-		return pattern.Quote(name.Table)
-	}
-	return pattern.Quote(name.Schema) + "." + pattern.Quote(name.Table)
+	return pattern.QuoteTable(t.names[source])
 }
 
 // write gives the table's present settings, with the new items. It leaves out what they say of other tables.

@@ -57,9 +57,9 @@ func (t *table) referenceTo(side int, name string) string {
 	column := pattern.Quote(cmp.Or(t.columns.Of(side, name).Names[source], name))
 	switch {
 	case !t.unnamed[source]:
-		return quoteTable(t.names[source]) + "." + column
+		return pattern.QuoteTable(t.names[source]) + "." + column
 	case !t.unnamed[target]:
-		return quoteTable(t.names[target]) + "." + column
+		return pattern.QuoteTable(t.names[target]) + "." + column
 	}
 	return column
 }

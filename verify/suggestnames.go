@@ -37,7 +37,7 @@ func (r *run) suggestTables() (items []string) {
 		}
 		for _, pair := range pattern.LikelyPairs(names[source], names[target]) {
 			from := alone[schema][source][pair[source]].names[source]
-			items = append(items, quoteTable(from)+"="+pattern.Quote(names[target][pair[target]]))
+			items = append(items, pattern.QuoteTable(from)+"="+pattern.Quote(names[target][pair[target]]))
 		}
 	}
 	return items

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rowproof/rowproof/diff"
+	"github.com/rowproof/rowproof/internal/sql/pattern"
 	"github.com/rowproof/rowproof/internal/verdict"
 )
 
@@ -42,7 +43,7 @@ func (r *run) setWording() {
 		isOther := func(owner *table) bool { return owner != t }
 		t.facts.Wording = verdict.Wording{
 			Sides:    [2]string{r.called(source), r.called(target)},
-			Table:    [2]string{quoteTable(t.names[source]), quoteTable(t.names[target])},
+			Table:    [2]string{pattern.QuoteTable(t.names[source]), pattern.QuoteTable(t.names[target])},
 			IsShared: func(column string) bool { return slices.ContainsFunc(owners[strings.ToLower(column)], isOther) },
 
 			HasOwnIgnored: t.settings != nil && t.settings.IgnoreColumns != nil,

@@ -15,13 +15,10 @@ func (p *plan) reference(column string) string {
 	}
 	table := owner.Table.TableName
 	name := pattern.Quote(owner.ownName(column))
-	switch {
-	case table.Table == "" || !slices.Contains(p.names, table): // a side with no name has only this table
+	if table.Table == "" || !slices.Contains(p.names, table) { // a side with no name has only this table
 		return name
-	case table.Schema == "":
-		return pattern.Quote(table.Table) + "." + name
 	}
-	return pattern.Quote(table.Schema) + "." + pattern.Quote(table.Table) + "." + name
+	return pattern.QuoteTable(table) + "." + name
 }
 
 // adviceContext gives what the advice for each column depends on. It follows the counts.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rowproof/rowproof"
+	"github.com/rowproof/rowproof/internal/app/report"
 )
 
 const zoneHelp = "the `ZONE` of a dump made with --skip-tz-utc: America/New_York, or -05:00"
@@ -70,6 +71,6 @@ func arguments(names ...string) cobra.PositionalArgs {
 		if len(args) == len(names) {
 			return nil
 		}
-		return fmt.Errorf("%s takes %s, and got %s. For examples: --help", cmd.Name(), strings.Join(names, " and "), counted(int64(len(args)), "argument"))
+		return fmt.Errorf("%s takes %s, and got %s. For examples: --help", cmd.Name(), strings.Join(names, " and "), report.Count(len(args), "argument"))
 	}
 }

@@ -124,9 +124,9 @@ func printRestored(w io.Writer, result *restore.Result) error {
 	for _, t := range result.Tables {
 		p.Line("%s  %s  %s", names.Left(t.TableName.String()), counts.Right(report.Number(t.Rows)), t.Digest)
 	}
-	p.Line("restored and proved: %s, %s", counted(int64(len(result.Tables)), "table"), counted(rows, "row"))
+	p.Line("restored and proved: %s, %s", report.Count(len(result.Tables), "table"), report.Count(rows, "row"))
 	if unproved := countUnproved(result); unproved > 0 {
-		p.Line("unproved: %s", counted(unproved, "stored generated column"))
+		p.Line("unproved: %s", report.Count(unproved, "stored generated column"))
 	}
 	if made := countObjects(result.Objects); made != nil {
 		p.Line("created: %s", strings.Join(made, ", "))
@@ -142,13 +142,6 @@ func countUnproved(result *restore.Result) (columns int64) {
 	return columns
 }
 
-func counted(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return report.Number(n) + " " + noun + "s"
-}
-
 func countObjects(objects []restore.Object) (counts []string) {
 	byKind := make(map[rowproof.ObjectKind]int64)
 	for _, o := range objects {
@@ -156,7 +149,7 @@ func countObjects(objects []restore.Object) (counts []string) {
 	}
 	for _, kind := range []rowproof.ObjectKind{rowproof.ObjectView, rowproof.ObjectFunction, rowproof.ObjectProcedure, rowproof.ObjectTrigger, rowproof.ObjectEvent} {
 		if n := byKind[kind]; n > 0 {
-			counts = append(counts, counted(n, string(kind)))
+			counts = append(counts, report.Count(n, string(kind)))
 		}
 	}
 	return counts

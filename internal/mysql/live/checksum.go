@@ -21,7 +21,7 @@ import (
 
 // departedError is for a table that the server may have had at the position.
 func departedError(name rowproof.TableName) error {
-	flag := shell.Word(pattern.Quote(name.Schema) + "." + pattern.Quote(name.Table))
+	flag := shell.Word(pattern.QuoteTable(name))
 	return errors.New("cannot rewind it: DDL has dropped or renamed the table since the position. To leave it out: --exclude " + flag)
 }
 

@@ -206,9 +206,7 @@ func (v *View) openSettledWindow(ctx context.Context, from rowproof.Position) er
 
 func (v *View) readWindow(ctx context.Context, target rewind.Target, end rowproof.Position) (err error) {
 	p := &v.past
-	opts := p.opts
-	opts.FoldNames, opts.Filtered = v.log.foldsNames, v.log.filters
-	opts.Grantee = v.log.grantee
+	opts := v.rewindOptions()
 	if err := v.defineBeforeScans(ctx, v.tablesOf(v.names)); err != nil {
 		return err
 	}
@@ -335,4 +333,13 @@ func (v *View) departed(database string, present []rowproof.TableName) (names []
 	}
 	slices.SortFunc(names, rowproof.TableName.Compare)
 	return names
+}
+
+// rewindOptions are the run's, with what the server has said of its log and of the user.
+func (v *View) rewindOptions() rewind.Options {
+	opts := v.past.opts
+	opts.FoldNames = v.log.foldsNames
+	opts.Filtered = v.log.filters
+	opts.Grantee = v.log.grantee
+	return opts
 }

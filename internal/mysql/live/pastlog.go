@@ -254,9 +254,7 @@ func (v *View) newIsLater() func(b *binlog.Boundary, included bool) bool {
 
 func (p *pastLog) read(ctx context.Context, reading rewind.Reading, witnesses rows.Witnesses) (rows.Stretch, error) {
 	v := p.view
-	opts := v.past.opts
-	opts.FoldNames, opts.Filtered = v.log.foldsNames, v.log.filters
-	opts.Grantee = v.log.grantee
+	opts := v.rewindOptions()
 	opts.Stored, opts.Weigh = p.stored, v.weigh
 	reading.HasGTIDs = v.log.gtids
 	reading.Witnesses = make(map[binlog.Name]rows.Witness)

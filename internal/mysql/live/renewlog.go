@@ -97,9 +97,7 @@ func (r *renewer) readLog(ctx context.Context, s *conn.Session, patience time.Du
 
 func (r *renewer) openWindow(ctx context.Context) error {
 	v := r.view
-	opts := v.past.opts
-	opts.FoldNames, opts.Filtered = v.log.foldsNames, v.log.filters
-	opts.Grantee = v.log.grantee
+	opts := v.rewindOptions()
 	opts.Memory = cmp.Or(opts.Memory, spill.DefaultMemory) / driftShare
 	opts.Pause = func(ctx context.Context) error {
 		if r.opened.IsZero() {

@@ -129,3 +129,11 @@ func Quote(name string) string {
 	}
 	return sqltext.Name(name)
 }
+
+// QuoteTable is [Quote] for a table, with its database if it has one.
+func QuoteTable(name rowproof.TableName) string {
+	if name.Schema == "" {
+		return Quote(name.Table)
+	}
+	return Quote(name.Schema) + "." + Quote(name.Table)
+}
